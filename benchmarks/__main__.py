@@ -10,7 +10,7 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from interturn.core.files import write_text
+from interturn.core.support.files import write_text
 
 ROOT = Path(__file__).resolve().parents[1]
 

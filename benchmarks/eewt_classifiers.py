@@ -5,7 +5,7 @@ import polars as pl
 from benchmarks import print_table
 from benchmarks.scoring import campaign
 from interturn.comparisons.eewt.comparison import TRIVIAL, compare
-from interturn.core.fault import CASES
+from interturn.core.machine.fault import CASES
 from interturn.training.evaluation import Plan
 
 # Percent, without and with PCA: F1 of the undamaged class in Case I, and macro F1 in Cases II and III.

@@ -6,7 +6,7 @@ from benchmarks import print_table
 from benchmarks.eewt_classifiers import PAPER
 from benchmarks.scoring import campaign, guanajuato, sao_paulo
 from interturn.comparisons.eewt.presets import BAGGED_TREES
-from interturn.core.fault import CASES
+from interturn.core.machine.fault import CASES
 from interturn.training.evaluation import Plan, labels_and_groups, prepare
 from interturn.training.recipes.eewt_trees import EewtTrees
 from interturn.training.scoring.metrics import score_intervals

@@ -11,7 +11,7 @@ import interturn
 from benchmarks import print_table
 from interturn import Fault, Scenario
 from interturn.simulation import Sensors
-from interturn.simulation.field.cache import FORMAT, cache_folder
+from interturn.simulation.field.inductances.cache import FORMAT, cache_folder
 from tests.simulation.field.cases import branch, settled
 
 FOLDER = cache_folder().with_name(f"benchmarks-{FORMAT}")

@@ -9,7 +9,7 @@ from benchmarks import print_table
 from benchmarks.field_diagnosis import DURATION_S, FOLDER, field_manifest
 from interturn.campaigns import load_campaign, run_campaign
 from interturn.comparisons.eewt.comparison import compare
-from interturn.core.fault import CASES
+from interturn.core.machine.fault import CASES
 from interturn.io.manifest import read_manifest
 from interturn.training.evaluation import Plan, evaluate
 from interturn.training.recipe import recipe_for

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from interturn.core.errors import InterturnError
 from interturn.io import read, require_roles
-from interturn.io.rows import read_rows
+from interturn.io.lists.rows import read_rows
 from tests.instruments import STYLES, Signals
 
 SLOW_S = 1.0

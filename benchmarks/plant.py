@@ -13,7 +13,7 @@ from typing import get_args
 import numpy as np
 
 from benchmarks import print_table
-from interturn.core.measurement import Measurement
+from interturn.core.findings.measurement import Measurement
 from interturn.fleet.alarming.buses import group_by_event
 from interturn.fleet.alarming.ledger import episode_columns
 from interturn.fleet.intake import dating

@@ -10,10 +10,10 @@ from interturn import load_motor
 from interturn.simulation import Rotor, Scenario, simulate
 from interturn.simulation.engine import Setup
 from interturn.simulation.field.engines import record
-from interturn.simulation.field.mesh import Region
-from interturn.simulation.field.problem import Machine, Problem, ring_incidence
+from interturn.simulation.field.meshing.mesh import Region
 from interturn.simulation.field.run import Run, run_in_steps
-from interturn.simulation.field.solver import FieldModel
+from interturn.simulation.field.solving.problem import Machine, Problem, ring_incidence
+from interturn.simulation.field.solving.solver import FieldModel
 
 MOTOR = load_motor("celma-3kw")
 RAISED = 1000

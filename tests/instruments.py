@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
 
 NAMES = ("Ia", "Ib", "Ic", "Va", "Vb", "Vc")
 UNITS = "AAAVVV"

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from interturn.core.baseline import Baseline as Baseline
-    from interturn.core.baseline import load_baseline as load_baseline
-    from interturn.core.dataset import Dataset as Dataset
+    from interturn.core.data.dataset import Dataset as Dataset
+    from interturn.core.data.recording import Channel as Channel
+    from interturn.core.data.recording import Recording as Recording
     from interturn.core.errors import InterturnError as InterturnError
-    from interturn.core.fault import Fault as Fault
-    from interturn.core.motor import Motor as Motor
-    from interturn.core.motor import load_motor as load_motor
-    from interturn.core.recording import Channel as Channel
-    from interturn.core.recording import Recording as Recording
-    from interturn.core.results import Diagnosis as Diagnosis
-    from interturn.core.results import Finding as Finding
+    from interturn.core.findings.baseline import Baseline as Baseline
+    from interturn.core.findings.baseline import load_baseline as load_baseline
+    from interturn.core.findings.results import Diagnosis as Diagnosis
+    from interturn.core.findings.results import Finding as Finding
+    from interturn.core.machine.fault import Fault as Fault
+    from interturn.core.machine.motor import Motor as Motor
+    from interturn.core.machine.motor import load_motor as load_motor
     from interturn.dispatch import diagnose as diagnose
     from interturn.dispatch import learn_baseline as learn_baseline
     from interturn.dsp.ewt import eewt as eewt
@@ -29,23 +29,23 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that the command starts at once.
 _HOMES = {
-    "Baseline": "core.baseline",
-    "Channel": "core.recording",
-    "Dataset": "core.dataset",
-    "Diagnosis": "core.results",
-    "Fault": "core.fault",
-    "Finding": "core.results",
+    "Baseline": "core.findings.baseline",
+    "Channel": "core.data.recording",
+    "Dataset": "core.data.dataset",
+    "Diagnosis": "core.findings.results",
+    "Fault": "core.machine.fault",
+    "Finding": "core.findings.results",
     "InterturnError": "core.errors",
-    "Motor": "core.motor",
-    "Recording": "core.recording",
+    "Motor": "core.machine.motor",
+    "Recording": "core.data.recording",
     "Scenario": "simulation",
     "diagnose": "dispatch",
     "eewt": "dsp.ewt",
     "eewt_features": "features.eewt",
     "learn_baseline": "dispatch",
-    "load_baseline": "core.baseline",
+    "load_baseline": "core.findings.baseline",
     "load_model": "methods.model",
-    "load_motor": "core.motor",
+    "load_motor": "core.machine.motor",
     "read": "io",
     "read_pieces": "io",
     "simulate": "simulation",

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from interturn import diagnosis
-from interturn.core.baseline import Baseline
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.method import History, Method
-from interturn.core.motor import Motor
-from interturn.core.recording import Recording
-from interturn.core.results import Diagnosis, Finding
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.method import History, Method
+from interturn.core.findings.results import Diagnosis, Finding
+from interturn.core.machine.motor import Motor
+from interturn.core.support.files import PathLike
 from interturn.core.types import Connection
 
 Pieces = Recording | Iterable[Recording]

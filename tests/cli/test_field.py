@@ -3,7 +3,7 @@ import json
 import pytest
 from matplotlib.image import imread
 
-from interturn.core.motor import BUILT_IN
+from interturn.core.machine.motor import BUILT_IN
 
 
 @pytest.fixture

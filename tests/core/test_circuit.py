@@ -13,7 +13,7 @@ from interturn.core.circuit import (
     negative_impedance_ohm,
     typical_negative_impedance_pu,
 )
-from interturn.core.motor import Motor, load_motor
+from interturn.core.machine.motor import Motor, load_motor
 
 NAMEPLATES = [
     (0.18, 400, 0.62, 50, 1350),

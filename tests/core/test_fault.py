@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from interturn.core.fault import Fault, case_class, severity_index
+from interturn.core.machine.fault import Fault, case_class, severity_index
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from interturn.core.errors import InputError
-from interturn.core.files import check_output, is_baseline, is_comparison, is_model, is_report, table_with
+from interturn.core.support.files import check_output, is_baseline, is_comparison, is_model, is_report, table_with
 from interturn.report.page import render_page
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from interturn import load_motor
 from interturn.core.errors import InputError
-from interturn.core.geometry import Geometry, Iron
-from interturn.core.motor import BUILT_IN
+from interturn.core.machine.geometry import Geometry, Iron
+from interturn.core.machine.motor import BUILT_IN
 from tests.simulation.field.cases import GYSELINCK
 
 CELMA = BUILT_IN["celma-3kw"].read_text(encoding="utf-8")

@@ -1,7 +1,7 @@
 import pytest
 
 from interturn import InterturnError, Recording, load_motor
-from interturn.core.files import atomic_path
+from interturn.core.support.files import atomic_path
 
 PLATE = """rated_power_kw = 7.5
 rated_voltage_v = 400

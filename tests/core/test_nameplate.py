@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from interturn import Motor, load_motor
 from interturn.core.errors import InputError
-from interturn.core.nameplate import RATINGS, heading, rating_from
-from interturn.core.settings import FieldError
-from interturn.io.nameplates import nameplate_from
+from interturn.core.machine.nameplate import RATINGS, heading, rating_from
+from interturn.core.support.settings import FieldError
+from interturn.io.lists.nameplates import nameplate_from
 
 PLATE = dict(zip(RATINGS, (7.5, 400, 14.8, 50, 1455), strict=True))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from interturn.core.quantities import ampere_range, amperes
+from interturn.core.support.quantities import ampere_range, amperes
 
 
 @pytest.mark.parametrize(

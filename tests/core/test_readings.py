@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from interturn.core.readings import Reading, Readings
+from interturn.core.data.readings import Reading, Readings
 
 CURRENTS = {"ia": 10.1, "ib": 10.2, "ic": 10.3}
 

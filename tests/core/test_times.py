@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from interturn.core.errors import InputError
-from interturn.core.times import parse_time, parse_times, time_in_name
+from interturn.core.support.times import parse_time, parse_times, time_in_name
 
 
 @pytest.mark.parametrize(

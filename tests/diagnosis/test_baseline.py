@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from interturn import InterturnError, diagnose, learn_baseline, load_baseline
-from interturn.core.measurement import Measurement
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.point import OperatingPoint
 from interturn.methods.sequence import decide, fit_baseline
 from interturn.simulation import Asymmetry, Drive, Supply
 from tests.bench import DELTA, MOTOR, currents, rebuilt, record, scaled, short, sound_days

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from interturn import Recording, diagnose, learn_baseline, load_motor, read
-from interturn.core.baseline import load_baseline
 from interturn.core.errors import InputError
+from interturn.core.findings.baseline import load_baseline
 from interturn.diagnosis import diagnose_measurement, diagnose_run, measure
 from interturn.simulation import Drive, Joint, Scenario, Supply, nameplate, random_motor, simulate
 from tests.drives import SPANNING, Rig

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from interturn.core.motor import load_motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import load_motor
 from interturn.fleet import plant
 from interturn.fleet.types import Asset, Submission
 from interturn.simulation import steady_state

@@ -1,8 +1,8 @@
 import pytest
 
 from interturn.core.errors import InputError
-from interturn.core.motor import BUILT_IN
-from interturn.core.settings import FieldError
+from interturn.core.machine.motor import BUILT_IN
+from interturn.core.support.settings import FieldError
 from interturn.fleet.intake.asset_list import make_asset, preview_assets, read_assets
 from tests.fleet.loggers import MOTOR
 

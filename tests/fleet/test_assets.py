@@ -1,6 +1,6 @@
 import pytest
 
-from interturn.core.results import Finding
+from interturn.core.findings.results import Finding
 from interturn.fleet import assets, queries, upkeep
 from interturn.fleet.histories import loading, replay
 from interturn.fleet.ingest import ingest

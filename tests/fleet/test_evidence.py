@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from interturn import Fault, Scenario, diagnose, simulate
-from interturn.core.results import Finding
+from interturn.core.findings.results import Finding
 from interturn.fleet import alarms, assets, plant, queries, upkeep
 from interturn.fleet.database import rows
 from interturn.fleet.database.schema import waveforms

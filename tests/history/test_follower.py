@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from interturn.core.checks import Check
-from interturn.core.measurement import Measurement
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.checks import Check
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.point import OperatingPoint
 from interturn.fleet.database import rows
 from interturn.history import CONTINUOUS, VISITS, Entry, Follower, Mark, follow
 from interturn.methods.sequence import bolted_turn_pct, fit_baseline

@@ -4,7 +4,7 @@ import pytest
 
 from interturn import load_motor
 from interturn.core.errors import InputError
-from interturn.core.motor import BUILT_IN
+from interturn.core.machine.motor import BUILT_IN
 from interturn.io.manifest import column_of, read_manifest
 
 

@@ -3,7 +3,7 @@ import pytest
 import xlsxwriter
 
 from interturn.core.errors import InputError
-from interturn.io.rows import csv_text, parse_number, read_rows
+from interturn.io.lists.rows import csv_text, parse_number, read_rows
 
 EXPECTED = [
     {"file": "Süd 1.csv", "channels": "ia=1,ib=2", "rate_hz": "1000.5"},

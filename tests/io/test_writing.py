@@ -5,8 +5,8 @@ import comtrade
 import numpy as np
 import pytest
 
+from interturn.core.data.recording import Channel, Recording
 from interturn.core.errors import InputError
-from interturn.core.recording import Channel, Recording
 from interturn.io import read, write
 from tests.instruments import Signals
 

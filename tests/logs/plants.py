@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 import interturn
-from interturn.core.motor import Motor
-from interturn.core.readings import Readings
+from interturn.core.data.readings import Readings
+from interturn.core.machine.motor import Motor
 from interturn.dsp.magnitudes import sequence_of_line_voltages, sequence_of_sizes, sizes_of_sequence
 from interturn.simulation import Asymmetry, nameplate, random_motor
 from interturn.simulation.meter import Duty, GrowingShort, Meter, simulate_log, to_digits

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 import interturn
+from interturn.core.data.readings import moment
 from interturn.core.errors import InputError
-from interturn.core.readings import moment
 from interturn.io import Profile, read_bytes, require_roles
 from interturn.io.inspection import inspect
 from interturn.simulation import random_motor

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from interturn.core.point import OperatingPoint
-from interturn.core.readings import Readings
+from interturn.core.data.readings import Readings
+from interturn.core.findings.point import OperatingPoint
 from interturn.dsp.magnitudes import sequence_of_sizes, sizes_of_sequence
 from interturn.dsp.resolution import decimal_step, rounding_error
 from interturn.logs import MeterState, measure, mirrored

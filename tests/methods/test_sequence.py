@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from interturn.core.measurement import Measurement
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.point import OperatingPoint
 from interturn.diagnosis import diagnose_measurement
 from interturn.methods.sequence import assumptions, decide, decide_run, fit_baseline
 from interturn.methods.sequence.evidence import Setting, of_state

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interturn import Recording
-from interturn.core.results import Residual
+from interturn.core.findings.results import Residual
 from interturn.fleet.types import Extrapolation, Trend, TrendPoint
 from interturn.server.pages.charts.geometry import number_axis, time_axis
 from interturn.server.pages.charts.record import polar_chart, waveform_charts

@@ -6,8 +6,8 @@ import re
 from playwright.sync_api import expect
 
 from interturn import Scenario, diagnose, read, simulate, write
-from interturn.core.fault import Fault
-from interturn.core.motor import BUILT_IN
+from interturn.core.machine.fault import Fault
+from interturn.core.machine.motor import BUILT_IN
 from interturn.fleet import assets, queries
 from interturn.fleet.types import Asset
 from tests.fleet.loggers import MOTOR, cycle_csv

@@ -5,7 +5,7 @@ import pytest
 
 from interturn import Channel, Recording
 from interturn.core.errors import InputError
-from interturn.core.results import Residual
+from interturn.core.findings.results import Residual
 from interturn.report.plotting.plots import current_spectrum, draw_residual, unbroken_currents
 from interturn.report.plotting.waveforms import plot_waveforms
 from interturn.report.style import new_figure, save_figure

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interturn import Diagnosis, Finding
-from interturn.core.results import Event, Severity
+from interturn.core.findings.results import Event, Severity
 from interturn.report.text import printable, summary
 
 WORDS = {"source": "pump.csv", "verdict": "fault", "headline": "Short on B", "reason": "Why.", "next_step": "Stop."}

@@ -16,8 +16,8 @@ from playwright.sync_api import sync_playwright
 
 import interturn
 from interturn import Diagnosis
-from interturn.core.checks import Check
 from interturn.core.errors import InputError
+from interturn.core.findings.checks import Check
 from interturn.report import facts, overview
 from interturn.report.details import LARGEST_LOGO_BYTES, Details
 from interturn.report.html import render_report, render_section

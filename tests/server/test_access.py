@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from interturn.fleet import queries, tokens
 from interturn.fleet.store import Store
 from interturn.fleet.types import ConflictError
-from interturn.server import limits
 from interturn.server.pages.forms import own_address
+from interturn.server.protection import limits
 from interturn.server.settings import Settings
 from tests.server.serving import Server, cycle, minute
 

@@ -11,8 +11,9 @@ import psutil
 import pytest
 
 from interturn.fleet.store import Store
-from interturn.server import auth, health
+from interturn.server import health
 from interturn.server.api import batcher, status
+from interturn.server.protection import auth
 from interturn.server.settings import Settings
 from tests.postgres import postgres  # noqa: F401
 from tests.server.conftest import serving

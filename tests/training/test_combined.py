@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from interturn import load_motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
 from interturn.features.sequence import sequence_features
 from interturn.methods.target import Target
 from interturn.simulation import steady_state

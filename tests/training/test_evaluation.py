@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import interturn
-from interturn.core.dataset import Dataset, Entry
+from interturn.core.data.dataset import Dataset, Entry
 from interturn.core.errors import InputError
 from interturn.io.manifest import read_manifest
 from interturn.methods.extractor import Extractor, Rows

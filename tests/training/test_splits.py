@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from interturn.core.dataset import Dataset, Entry
+from interturn.core.data.dataset import Dataset, Entry
 from interturn.core.errors import InputError
 from interturn.training.data.splits import group_rows, grouped_splits, random_splits
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from interturn import load_motor
-from interturn.core.dataset import Dataset, Entry
+from interturn.core.data.dataset import Dataset, Entry
 from interturn.core.errors import InputError
 from interturn.training.data.targets import read_target
 

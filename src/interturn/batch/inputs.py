@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interturn.batch.table import is_results
-from interturn.core.baseline import Baseline
-from interturn.core.dataset import Dataset, Entry
+from interturn.core.data.dataset import Dataset, Entry
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
+from interturn.core.findings.baseline import Baseline
+from interturn.core.machine.motor import Motor
 from interturn.io import is_recording
 from interturn.io.manifest import read_manifest
 from interturn.report.table import COLUMNS, Row, carried_names

@@ -11,11 +11,10 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from interturn.core.advice import AdvisedError
-from interturn.core.dataset import Entry
-from interturn.core.errors import InputError, InterturnError
-from interturn.core.files import PathLike
-from interturn.core.results import Diagnosis
+from interturn.core.data.dataset import Entry
+from interturn.core.errors import AdvisedError, InputError, InterturnError
+from interturn.core.findings.results import Diagnosis
+from interturn.core.support.files import PathLike
 from interturn.dispatch import diagnose
 from interturn.io import Profile
 from interturn.io.manifest import read_listed

@@ -11,12 +11,12 @@ from interturn.batch.inputs import Manifest, find_inputs
 from interturn.batch.jobs import Features, Job, ModelFile, Outcome, loaded, perform
 from interturn.batch.journal import Journal, open_journal
 from interturn.batch.table import check_destination, parts, write_parts
-from interturn.core.baseline import Baseline, load_baseline
-from interturn.core.dataset import Entry
+from interturn.core.data.dataset import Entry
+from interturn.core.data.earlier import earlier_rows
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.files import PathLike, check_output, starts_like
-from interturn.core.history import earlier_rows
-from interturn.core.motor import Motor, load_motor
+from interturn.core.findings.baseline import Baseline, load_baseline
+from interturn.core.machine.motor import Motor, load_motor
+from interturn.core.support.files import PathLike, check_output, starts_like
 from interturn.io import Profile
 from interturn.parallel import Runner
 from interturn.report.batch import Summary

@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from interturn.core.errors import InputError
-from interturn.core.files import atomic_path, check_output
-from interturn.io.rows import csv_text
+from interturn.core.support.files import atomic_path, check_output
+from interturn.io.lists.rows import csv_text
 from interturn.report.table import COLUMNS, Row, frame
 
 SUFFIXES = (".parquet", ".csv")

@@ -16,12 +16,12 @@ from pydantic import (
 )
 
 from interturn.campaigns.draws import is_draw
+from interturn.core.data.recording import Kind
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.motor import BUILT_IN as BUILT_IN_MOTORS
-from interturn.core.motor import Motor, load_motor
-from interturn.core.recording import Kind
-from interturn.core.settings import load_toml
+from interturn.core.machine.motor import BUILT_IN as BUILT_IN_MOTORS
+from interturn.core.machine.motor import Motor, load_motor
+from interturn.core.support.files import PathLike
+from interturn.core.support.settings import load_toml
 from interturn.core.types import Frozen, describe
 from interturn.simulation.settings import Settings, flatten, nest, override
 

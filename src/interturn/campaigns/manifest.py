@@ -8,10 +8,10 @@ import polars as pl
 
 from interturn.campaigns.design import Campaign
 from interturn.campaigns.plan import Record, campaign_motors
-from interturn.core.fault import CASES, case_class
-from interturn.core.files import write_text
-from interturn.core.motor import BUILT_IN, Motor, load_motor
-from interturn.io.rows import write_csv
+from interturn.core.machine.fault import CASES, case_class
+from interturn.core.machine.motor import BUILT_IN, Motor, load_motor
+from interturn.core.support.files import write_text
+from interturn.io.lists.rows import write_csv
 from interturn.simulation import Truth, nameplate
 from interturn.simulation.settings import flatten
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from interturn.campaigns.design import Campaign
 from interturn.campaigns.draws import Place, generator, is_draw, resolve
+from interturn.core.data.recording import Kind
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
-from interturn.core.recording import Kind
+from interturn.core.machine.motor import Motor
 from interturn.simulation import Scenario, random_motor, random_pm_motor
 from interturn.simulation.engine import Setup
 from interturn.simulation.run import prepare

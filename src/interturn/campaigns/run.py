@@ -9,9 +9,9 @@ from pathlib import Path
 from interturn.campaigns.design import Campaign
 from interturn.campaigns.manifest import write_manifest
 from interturn.campaigns.plan import Record, first_frequency_hz, plan_campaign
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike, read_small_text, write_text
-from interturn.core.recording import Recording
+from interturn.core.support.files import PathLike, read_small_text, write_text
 from interturn.io import write
 from interturn.parallel import Runner
 from interturn.simulation import Simulation, Truth, simulate_many

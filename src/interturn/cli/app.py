@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -13,27 +13,27 @@ import interturn
 from interturn.cli.console import complain, worded
 from interturn.core.errors import InterturnError
 
-# Each is a module of this package with a Typer `app`.
-VERBS = (
-    "demo",
-    "diagnose",
-    "baseline",
-    "inspect",
-    "convert",
-    "batch",
-    "route",
-    "simulate",
-    "campaign",
-    "field",
-    "train",
-    "evaluate",
-    "compare",
-    "model",
-    "fleet",
-    "serve",
-    "poll",
-    "notify",
-)
+# Each verb's module, which has a Typer `app`.
+VERBS = {
+    "demo": "diagnosing.demo",
+    "diagnose": "diagnosing.diagnose",
+    "baseline": "diagnosing.baseline",
+    "inspect": "files.inspect",
+    "convert": "files.convert",
+    "batch": "diagnosing.batch",
+    "route": "diagnosing.route",
+    "simulate": "simulating.simulate",
+    "campaign": "simulating.campaign",
+    "field": "simulating.field",
+    "train": "training.train",
+    "evaluate": "training.evaluate",
+    "compare": "training.compare",
+    "model": "training.model",
+    "fleet": "fleet",
+    "serve": "services.serve",
+    "poll": "services.poll",
+    "notify": "services.notify",
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -42,7 +42,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def build(verbs: Sequence[str] = VERBS) -> typer.Typer:
+def build(verbs: Iterable[str] = VERBS) -> typer.Typer:
     """Assemble the command from its verbs."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -53,7 +53,7 @@ def build(verbs: Sequence[str] = VERBS) -> typer.Typer:
         """Find inter-turn shorts in a running motor's stator from its currents."""
 
     for verb in verbs:
-        app.add_typer(import_module(f"interturn.cli.{verb}").app)
+        app.add_typer(import_module(f"interturn.cli.{VERBS[verb]}").app)
     return app
 
 

@@ -7,8 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InterturnError
+from interturn.core.errors import AdvisedError, InterturnError
 
 _ADVICE = re.compile(
     r"(?P<scale>Give the probe ratio[^.]*\.)|(?P<rate_hz>give the sample rate\.)"

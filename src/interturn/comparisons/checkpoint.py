@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from interturn.core.errors import InputError
-from interturn.core.files import write_text
+from interturn.core.support.files import write_text
 from interturn.parallel import Runner
 from interturn.training.data.table import Progress, no_progress
 from interturn.training.scoring.validation import Study

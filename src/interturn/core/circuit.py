@@ -15,7 +15,7 @@ from pydantic import PositiveFloat
 from interturn.core.types import ComplexArray, FloatArray, Frozen
 
 if TYPE_CHECKING:
-    from interturn.core.motor import Motor
+    from interturn.core.machine.motor import Motor
 
 REFERENCE_TEMPERATURE_C = 75.0
 _HIGHEST_POWER_FACTOR = 0.95

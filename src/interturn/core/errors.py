@@ -23,6 +23,18 @@ class InputError(InterturnError, ValueError):
     """A file, option or value that cannot be used."""
 
 
+class AdvisedError(InputError):
+    """`example` is a value for `parameter` that works if it is given as it stands."""
+
+    def __init__(self, message: str, parameter: str, example: str) -> None:
+        super().__init__(message, parameter)
+        self.args, self.example = (message, parameter, example), example
+
+    def __str__(self) -> str:
+        value = self.example if self.example.isdigit() else repr(self.example)
+        return f"{self.message} For example: {self.parameter}={value}"
+
+
 class MissingExtraError(InterturnError, ImportError):
     """An optional dependency is not installed."""
 

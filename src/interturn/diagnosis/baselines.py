@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from interturn.core.baseline import Baseline
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.quantities import amperes
-from interturn.core.recording import Recording
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Measurement
+from interturn.core.machine.motor import Motor
+from interturn.core.support.files import PathLike
+from interturn.core.support.quantities import amperes
 from interturn.diagnosis.diagnosing import references
 from interturn.diagnosis.quality.refusal import Refusal
 from interturn.diagnosis.stages import ONE_CURRENT, Measured, measure

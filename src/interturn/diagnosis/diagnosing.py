@@ -6,15 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from interturn.core.baseline import Baseline, load_baseline
-from interturn.core.checks import Checks
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.files import PathLike
-from interturn.core.measurement import Measurement
-from interturn.core.method import History, Method, Observation
-from interturn.core.motor import Motor, load_motor
-from interturn.core.recording import Recording
-from interturn.core.results import Cause, Diagnosis, Exhibits, Finding
+from interturn.core.findings.baseline import Baseline, load_baseline
+from interturn.core.findings.checks import Checks
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.method import History, Method, Observation
+from interturn.core.findings.results import Cause, Diagnosis, Exhibits, Finding
+from interturn.core.machine.motor import Motor, load_motor
+from interturn.core.support.files import PathLike
 from interturn.core.types import Connection
 from interturn.diagnosis.quality.refusal import Refusal
 from interturn.diagnosis.stages import ONE_CURRENT, Measured, measure

@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError
-from interturn.core.measurement import Instrument, Measurement
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import Recording
-from interturn.core.results import Timeline
+from interturn.core.findings.measurement import Instrument, Measurement
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Timeline
+from interturn.core.machine.motor import Motor
 from interturn.core.types import IntArray
 from interturn.diagnosis.drive import is_on_a_drive
 from interturn.diagnosis.hookup.repair import Hookup, find_hookup

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import CURRENTS, PHASE_VOLTAGES, Channel, Recording
-from interturn.core.results import Timeline
+from interturn.core.data.recording import CURRENTS, PHASE_VOLTAGES, Channel, Recording
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Timeline
+from interturn.core.machine.motor import Motor
 from interturn.core.types import IntArray
 from interturn.diagnosis.measuring.series import Series
 from interturn.diagnosis.measuring.spells import moving_mean

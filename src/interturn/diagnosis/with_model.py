@@ -1,6 +1,6 @@
 """Add a trained model's finding to a diagnosis."""
 
-from interturn.core.results import Diagnosis, Finding
+from interturn.core.findings.results import Diagnosis, Finding
 
 _ALONE = {
     "healthy": "No short of the sizes that the model was trained on",

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.quantities import amperes, number
-from interturn.core.results import Event, Odds, Reference
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.results import Event, Odds, Reference
+from interturn.core.machine.motor import Motor
+from interturn.core.support.quantities import amperes, number
 from interturn.diagnosis.quality.refusal import Refusal, clamp_trouble
 from interturn.methods.sequence import Decision, ampere_turns_pct, bolted_turn_pct
 from interturn.methods.sequence.assumptions import ASSUMED_UNBALANCE, RIVAL

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 
 _MAINS_HZ = (50.0, 60.0)
 _MAINS_TOLERANCE = 0.012  # EN 50160 allows 1%, and a logger's clock adds a little.

@@ -6,9 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
+from interturn.core.data.recording import CURRENTS, PHASE_VOLTAGES
 from interturn.core.errors import InputError
-from interturn.core.method import History, Observation
-from interturn.core.recording import CURRENTS, PHASE_VOLTAGES
+from interturn.core.findings.method import History, Observation
 from interturn.core.types import FloatArray
 from interturn.dsp.clarke import clarke, fit_ellipse
 from interturn.dsp.cycles import averaged_cycles

@@ -5,8 +5,8 @@ import math
 from functools import lru_cache
 
 from interturn.core.circuit import negative_impedance_ohm, typical_negative_impedance_pu
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.features.machines import PM, machine_kind
 
 MOTORING_LAG_DEG = (10.0, 95.0)

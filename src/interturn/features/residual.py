@@ -4,9 +4,9 @@ import math
 from operator import mul
 from typing import NamedTuple
 
-from interturn.core.baseline import Baseline
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.features.prior import at_frequency, is_cage_motor, possible_admittances
 
 Regressors = tuple[complex, ...]

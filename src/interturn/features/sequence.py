@@ -2,9 +2,9 @@
 
 import math
 
-from interturn.core.baseline import Baseline
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.features.residual import explain, misfit
 
 

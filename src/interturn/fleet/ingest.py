@@ -7,8 +7,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, select
 
+from interturn.core.data.readings import Reading, Readings, moment
 from interturn.core.errors import InterturnError
-from interturn.core.readings import Reading, Readings, moment
 from interturn.fleet.alarming import clocks
 from interturn.fleet.database import rows
 from interturn.fleet.database.rows import Row

@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Table, create_engine, event, exc, func, 
 from sqlalchemy.dialects import postgresql, sqlite
 
 from interturn.core.errors import InputError, InterturnError, require
-from interturn.core.files import PathLike
+from interturn.core.support.files import PathLike
 from interturn.fleet.database import schema
 from interturn.fleet.types import ConflictError, DiskFullError, StorageError
 

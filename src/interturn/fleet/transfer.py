@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, Table, func, insert, select, text
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike, atomic_path, check_output
+from interturn.core.support.files import PathLike, atomic_path, check_output
 from interturn.fleet.database import schema
 from interturn.fleet.store import Store, lock_fleet, take_time
 from interturn.fleet.types import StorageError

@@ -7,11 +7,11 @@ from typing import Annotated, Generic, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from interturn.core.data.recording import Kind
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import Kind
-from interturn.core.results import Cause, Condition, Verdict
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Cause, Condition, Verdict
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Frozen, Phase, Phasor
 from interturn.history.forecast import Extrapolation as Extrapolation
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Self
 
-from interturn.core.baseline import Baseline
-from interturn.core.checks import Check
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.results import Cause, Condition, Diagnosis, Residual, Verdict
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.checks import Check
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.results import Cause, Condition, Diagnosis, Residual, Verdict
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Phase
 from interturn.diagnosis import diagnose_measurement
 from interturn.features.prior import scale_current_a

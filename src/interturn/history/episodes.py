@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
-from interturn.core.results import Cause, Verdict
+from interturn.core.findings.results import Cause, Verdict
 from interturn.core.types import Phase
 from interturn.history.rules import Persistence
 

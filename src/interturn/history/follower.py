@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from interturn.core.baseline import Baseline
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.results import Diagnosis
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.results import Diagnosis
+from interturn.core.machine.motor import Motor
 from interturn.history.entries import Entry, Mark, Step, judge
 from interturn.history.episodes import Episode, Tracker, Trouble
 from interturn.history.learning import Fit, Learner, Recall

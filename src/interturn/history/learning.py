@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
-from interturn.core.baseline import Baseline
 from interturn.core.errors import InputError
-from interturn.core.measurement import Measurement
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.point import OperatingPoint
 from interturn.core.types import Phasor
 from interturn.features.residual import explain, fit_error_a, misfit, warming_a
 from interturn.history.entries import Step

@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Sequence
 
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
 from interturn.features.residual import explain
 from interturn.history.entries import Step
 from interturn.history.rules import Margin, Rules

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from interturn.core.checks import Check
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.checks import Check
+from interturn.core.findings.point import OperatingPoint
 from interturn.history.entries import Step
 from interturn.history.episodes import REFRESH_RECORDS, Tracker, Trouble
 from interturn.history.levels import CLEAR_SHARE, exceeds, level_a

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from interturn.core.results import Cause
+from interturn.core.findings.results import Cause
 from interturn.history.entries import Step
 from interturn.history.episodes import Episode
 from interturn.history.rules import Persistence

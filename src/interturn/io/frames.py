@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from interturn.core.errors import InputError
-from interturn.core.times import parse_time
+from interturn.core.support.times import parse_time
 from interturn.io.channels.units import split_unit
 from interturn.io.source import Source
 from interturn.io.table import Column, Request, Table

@@ -9,9 +9,8 @@ from itertools import chain
 import numpy as np
 from pydantic import Field
 
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InputError
-from interturn.core.recording import Kind, Recording, Role
+from interturn.core.data.recording import Kind, Recording, Role
+from interturn.core.errors import AdvisedError, InputError
 from interturn.core.types import FloatArray, Frozen
 from interturn.io.channels.roles import distinct, require_roles
 from interturn.io.channels.suggestion import suggest_roles

@@ -7,18 +7,18 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from interturn.core.baseline import Baseline, load_baseline
-from interturn.core.dataset import Dataset, Entry
+from interturn.core.data.dataset import Dataset, Entry
+from interturn.core.data.recording import Kind, Recording
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.motor import Motor
-from interturn.core.recording import Kind, Recording
-from interturn.core.times import parse_time, parse_times
+from interturn.core.findings.baseline import Baseline, load_baseline
+from interturn.core.machine.motor import Motor
+from interturn.core.support.files import PathLike
+from interturn.core.support.times import parse_time, parse_times
 from interturn.io.channels.roles import require_roles
-from interturn.io.nameplates import Nameplates, within
+from interturn.io.lists.nameplates import Nameplates, within
+from interturn.io.lists.rows import Row, column_key, parse_number, read_rows
 from interturn.io.profile import Profile, combine
 from interturn.io.reading import read, read_pieces
-from interturn.io.rows import Row, column_key, parse_number, read_rows
 
 Value = TypeVar("Value")
 _FILE_COLUMNS = ("file", "filename", "file_name", "recording", "path")

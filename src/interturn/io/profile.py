@@ -8,11 +8,10 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InputError
-from interturn.core.files import PathLike, starts_like, write_text
-from interturn.core.recording import ROLES, Kind, Role
-from interturn.core.settings import load_toml
+from interturn.core.data.recording import ROLES, Kind, Role
+from interturn.core.errors import AdvisedError, InputError
+from interturn.core.support.files import PathLike, starts_like, write_text
+from interturn.core.support.settings import load_toml
 from interturn.core.types import Frozen
 from interturn.io.channels.units import base_unit
 

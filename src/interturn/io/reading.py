@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.recording import Kind, Recording
+from interturn.core.data.recording import Kind, Recording
+from interturn.core.errors import AdvisedError, InputError
+from interturn.core.support.files import PathLike
 from interturn.io.channels.over_range import clip_over_range
 from interturn.io.channels.roles import UNITLESS_TIME, distinct, make_plan
 from interturn.io.formats import read_tables

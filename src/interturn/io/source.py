@@ -12,7 +12,7 @@ from typing import BinaryIO, Self
 import chardet
 
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.files import PathLike
+from interturn.core.support.files import PathLike
 
 MAX_VALUES = 500_000_000
 """Values held in memory at once, from a file."""

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
-from interturn.core.recording import Role
+from interturn.core.data.recording import Role
 from interturn.core.types import FloatArray, IntArray
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from interturn.core.readings import MeterLog
+    from interturn.core.data.readings import MeterLog
 
 Texts: TypeAlias = "Sequence[str] | pl.Series"
 NO_VALUES = np.zeros(0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from interturn.core.recording import Kind, Recording
+from interturn.core.data.recording import Kind, Recording
 from interturn.io.inspection import Inspection, inspect_tables
 from interturn.io.profile import ChannelMap, Profile, Scale, combine
 from interturn.io.reading import open_sources, recordings

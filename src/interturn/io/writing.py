@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from interturn.core.data.recording import PHASE_ROLES, Channel, Recording
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike, atomic_path, check_output, starts_like
-from interturn.core.recording import PHASE_ROLES, Channel, Recording
+from interturn.core.support.files import PathLike, atomic_path, check_output, starts_like
 from interturn.io.channels.names import tells_role
 from interturn.io.channels.units import split_unit
 
@@ -87,7 +87,7 @@ def _write_table(recording: Recording, channels: dict[str, Channel], target: Pat
     import polars as pl
 
     from interturn.io.frames import RATE_KEY, START_KEY
-    from interturn.io.rows import defuse
+    from interturn.io.lists.rows import defuse
 
     columns = {"time": np.arange(recording.samples) / recording.sample_rate_hz}
     for name, channel in channels.items():

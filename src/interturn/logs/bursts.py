@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.measurement import Measurement
+from interturn.core.findings.measurement import Measurement
 from interturn.features.residual import explain
 from interturn.history import Step
 from interturn.history.winding import LARGE_PCT, REPEAT_SHARE

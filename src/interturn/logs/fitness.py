@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interturn.core.data.readings import MeterLog, Readings
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
-from interturn.core.quantities import amperes
-from interturn.core.readings import MeterLog, Readings
-from interturn.core.results import Condition
+from interturn.core.findings.results import Condition
+from interturn.core.machine.motor import Motor
+from interturn.core.support.quantities import amperes
 from interturn.logs.preparation import Prepared, prepare
 from interturn.logs.screening import Status, off_the_nameplate
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from interturn.core.baseline import Baseline
-from interturn.core.motor import Motor
-from interturn.core.readings import moment
+from interturn.core.data.readings import moment
+from interturn.core.findings.baseline import Baseline
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray
 from interturn.features.residual import explain
 from interturn.history import METER, Entry, Follower, Step

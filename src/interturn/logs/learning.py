@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from interturn.core.baseline import Baseline
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.recording import Recording
-from interturn.core.results import Diagnosis
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.results import Diagnosis
+from interturn.core.machine.motor import Motor
 from interturn.logs.preparation import prepare
 from interturn.logs.verdict import diagnose_log
 from interturn.methods.sequence import Decision, decide, fit_baseline

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.readings import Readings
+from interturn.core.data.readings import Readings
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, IntArray
 from interturn.dsp.magnitudes import sequence_of_line_voltages, sequence_of_sizes
 from interturn.dsp.resolution import rounding_error

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interturn.core.baseline import Baseline
-from interturn.core.motor import Motor
-from interturn.core.readings import MeterLog, Readings
+from interturn.core.data.readings import MeterLog, Readings
+from interturn.core.findings.baseline import Baseline
+from interturn.core.machine.motor import Motor
 from interturn.core.types import IntArray
 from interturn.logs.response import Response
 from interturn.logs.screening import Memory, Status, screen

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.readings import Readings
+from interturn.core.data.readings import Readings
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, FloatArray, Frozen, IntArray
 from interturn.dsp.magnitudes import sequence_of_sizes
 from interturn.dsp.resolution import decimal_step

@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.readings import Readings
-from interturn.core.results import Condition
+from interturn.core.data.readings import Readings
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Condition
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, Frozen, IntArray
 from interturn.logs.phasors import spell_means
 from interturn.logs.response import Response

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from interturn.core.baseline import Baseline
-from interturn.core.motor import Motor
-from interturn.core.recording import Recording
-from interturn.core.results import Diagnosis, Event, Exhibits, Finding, Timeline
+from interturn.core.data.recording import Recording
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.results import Diagnosis, Event, Exhibits, Finding, Timeline
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Connection
 from interturn.diagnosis import diagnose_measurement, diagnose_run
 from interturn.features.residual import misfit

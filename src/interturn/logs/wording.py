@@ -1,8 +1,8 @@
 """What a log adds to the words of a diagnosis: when it began, and what the limit covers."""
 
-from interturn.core.quantities import amperes
-from interturn.core.readings import moment
-from interturn.core.results import Diagnosis
+from interturn.core.data.readings import moment
+from interturn.core.findings.results import Diagnosis
+from interturn.core.support.quantities import amperes
 from interturn.logs.following import Stretch
 from interturn.logs.preparation import Prepared
 from interturn.logs.screening import Status

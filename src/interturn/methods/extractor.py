@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from interturn.core.method import History, Observation
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, Kind
+from interturn.core.data.recording import CURRENTS, Kind
+from interturn.core.findings.method import History, Observation
+from interturn.core.machine.motor import Motor
 from interturn.core.types import FloatArray, Frozen
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike, atomic_path
+from interturn.core.support.files import PathLike, atomic_path
 from interturn.core.types import describe
 from interturn.methods.predictors.plain import ArrayStore
 from interturn.methods.trained import FORMAT, VERSION, Model

@@ -6,7 +6,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 from pydantic import model_validator
 
-from interturn.core.results import Verdict
+from interturn.core.findings.results import Verdict
 from interturn.core.types import FloatArray, Frozen, Phase
 
 Task = Literal["classify", "regress"]

@@ -6,10 +6,10 @@ from typing import Any, Final, Literal, Self
 import numpy as np
 from pydantic import JsonValue, NonNegativeFloat, NonNegativeInt, model_validator
 
+from interturn.core.data.recording import CURRENTS
 from interturn.core.errors import InputError
-from interturn.core.method import History, Observation
-from interturn.core.recording import CURRENTS
-from interturn.core.results import Finding
+from interturn.core.findings.method import History, Observation
+from interturn.core.findings.results import Finding
 from interturn.core.types import FloatArray, Frozen, Phase
 from interturn.dsp.clipping import clipped_share
 from interturn.methods.extractor import Conditions, Extractor, Rows

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Frozen
 from interturn.methods.extractor import Conditions
 from interturn.methods.loads import MARGIN, SeenLoads

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from interturn.core.files import PathLike
-from interturn.core.settings import load_toml
+from interturn.core.support.files import PathLike
+from interturn.core.support.settings import load_toml
 from interturn.core.types import Frozen
 from interturn.polling.registers import RegisterMap, built_in_maps
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 import interturn
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.files import read_small_text
-from interturn.core.network import is_loopback, trusting, why_unreachable
+from interturn.core.support.files import read_small_text
+from interturn.core.support.network import is_loopback, trusting, why_unreachable
 from interturn.polling.plan import Plan
 from interturn.polling.spool import Spool, Spooled
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from interturn.core.files import PathLike, write_text
+from interturn.core.support.files import PathLike, write_text
 from interturn.report.page import render_page
 
 MOST_LISTED = {"act": 500, "watch": 200, "not_assessed": 100, "error": 100, "ok": 50}

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
+from interturn.core.support.files import PathLike
 
 LARGEST_LOGO_BYTES = 2_000_000
 

@@ -4,10 +4,10 @@ import re
 from datetime import date, datetime
 from pathlib import PurePath
 
-from interturn.core.checks import Check
-from interturn.core.quantities import ampere_range, amperes, number
-from interturn.core.results import Diagnosis, Finding, Reference
-from interturn.core.times import time_in_name
+from interturn.core.findings.checks import Check
+from interturn.core.findings.results import Diagnosis, Finding, Reference
+from interturn.core.support.quantities import ampere_range, amperes, number
+from interturn.core.support.times import time_in_name
 from interturn.methods.checks import CHECKS
 from interturn.report.details import Details
 from interturn.report.text import CAUSES, describe_moment, printable, start_time

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from interturn.core.files import PathLike, write_text
-from interturn.core.results import Diagnosis
+from interturn.core.findings.results import Diagnosis
+from interturn.core.support.files import PathLike, write_text
 from interturn.report.details import Details
 from interturn.report.overview import urgency
 from interturn.report.page import render_page

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
+from interturn.core.data.recording import Channel, Recording
 from interturn.core.errors import InputError
-from interturn.core.recording import Channel, Recording
-from interturn.core.results import Diagnosis
+from interturn.core.findings.results import Diagnosis
 from interturn.report.page import render_page
 from interturn.report.plotting.panels import panels
 from interturn.report.plotting.waveforms import plot_waveforms

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from interturn.core.checks import Status
-from interturn.core.results import Diagnosis, Verdict
+from interturn.core.findings.checks import Status
+from interturn.core.findings.results import Diagnosis, Verdict
 from interturn.methods.checks import CHECKS
 from interturn.methods.checks.priority import STATOR_STATUS, WORST_FIRST, leading_check
 

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import interturn
-from interturn.core.quantities import amperes, number
+from interturn.core.support.quantities import amperes, number
 from interturn.report import facts, overview, text
 
 

@@ -19,8 +19,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike, atomic_path
-from interturn.core.results import Verdict
+from interturn.core.findings.results import Verdict
+from interturn.core.support.files import PathLike, atomic_path
 from interturn.report.text import LONG_RECORD_S, printable
 
 Arguments = ParamSpec("Arguments")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
-from interturn.core.results import Diagnosis
+from interturn.core.findings.results import Diagnosis
 from interturn.report.overview import CHECK_COLUMNS, check_columns, lead
 
 Row = dict[str, str | float | None]

@@ -3,8 +3,8 @@
 import textwrap
 from datetime import datetime, timedelta
 
-from interturn.core.quantities import ampere_range, amperes, number
-from interturn.core.results import Cause, Diagnosis, Event, Finding, Severity
+from interturn.core.findings.results import Cause, Diagnosis, Event, Finding, Severity
+from interturn.core.support.quantities import ampere_range, amperes, number
 from interturn.report import overview
 
 WIDTH = 100

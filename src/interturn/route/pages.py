@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from interturn.core.checks import Status
-from interturn.core.files import starts_like
+from interturn.core.findings.checks import Status
+from interturn.core.support.files import starts_like
 from interturn.report.details import Details
 from interturn.report.html import render_section
 from interturn.report.overview import STATOR, TONES

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from interturn.core.dataset import Dataset, Entry
+from interturn.core.data.dataset import Dataset, Entry
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.motor import Motor
-from interturn.core.nameplate import RATINGS, is_stated
-from interturn.core.times import time_in_name
+from interturn.core.machine.motor import Motor
+from interturn.core.machine.nameplate import RATINGS, is_stated
+from interturn.core.support.files import PathLike
+from interturn.core.support.times import time_in_name
 from interturn.fleet.types import Asset
 from interturn.io.manifest import read_manifest
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.files import PathLike, check_output, table_with, write_text
-from interturn.core.motor import Motor, load_motor
+from interturn.core.machine.motor import Motor, load_motor
+from interturn.core.support.files import PathLike, check_output, table_with, write_text
 from interturn.fleet.intake.asset_list import read_assets
 from interturn.io import Profile
 from interturn.parallel import Runner

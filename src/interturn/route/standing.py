@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from interturn.core.checks import FLAGGED, Status
-from interturn.core.quantities import amperes
+from interturn.core.findings.checks import FLAGGED, Status
+from interturn.core.support.quantities import amperes
 from interturn.history import forecast
 from interturn.history.winding import GROWN_SHARE
 from interturn.methods.checks import CHECKS

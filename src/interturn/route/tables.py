@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from interturn.core.files import write_text
-from interturn.core.results import Diagnosis
-from interturn.io.rows import csv_text
+from interturn.core.findings.results import Diagnosis
+from interturn.core.support.files import write_text
+from interturn.io.lists.rows import csv_text
 from interturn.report.table import COLUMNS, Columns, Row, carried_names, frame, result_row
 from interturn.route.plan import Plan, Visit
 from interturn.route.standing import Standing

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from interturn.core.checks import Status
+from interturn.core.findings.checks import Status
 from interturn.report.overview import STATOR, TONES
 from interturn.report.style import MUTED, VERDICT_COLOURS, new_figure, styled
 from interturn.route.plan import Visit

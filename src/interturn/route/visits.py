@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from interturn.core.baseline import Baseline
 from interturn.core.errors import InputError, InterturnError
-from interturn.core.results import Diagnosis
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.results import Diagnosis
 from interturn.dispatch import diagnose
 from interturn.history import VISITS, Entry, Follower
 from interturn.history.episodes import Episode

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 import interturn
-from interturn.core.network import as_address
+from interturn.core.support.network import as_address
 from interturn.fleet.store import Store
 from interturn.fleet.upkeep import upkeep
 from interturn.server import errors
@@ -18,10 +18,10 @@ from interturn.server.api import alarms, description, motors, quarantine, readin
 from interturn.server.feeds.folder import WatchedFolder
 from interturn.server.feeds.mqtt import Bridge
 from interturn.server.feeds.topics import parse_broker
-from interturn.server.middleware import Checkpoint
 from interturn.server.notices.recipients import load_recipients
 from interturn.server.notices.webhooks import Webhook
 from interturn.server.pages import routes as pages
+from interturn.server.protection.middleware import Checkpoint
 from interturn.server.services import Services
 from interturn.server.settings import Settings
 from interturn.server.workers import Worker

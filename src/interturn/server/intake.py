@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
-from interturn.core.readings import Reading, Readings
-from interturn.core.recording import Kind
+from interturn.core.data.readings import Reading, Readings
+from interturn.core.data.recording import Kind
 from interturn.fleet import ingest
 from interturn.fleet.intake import quarantine
 from interturn.fleet.intake.arrivals import Arrival

@@ -13,7 +13,7 @@ from dataclasses import replace
 import uvicorn
 
 from interturn.core.errors import InputError
-from interturn.core.network import is_loopback
+from interturn.core.support.network import is_loopback
 from interturn.fleet.store import Store
 from interturn.server.app import create_app
 from interturn.server.settings import Settings

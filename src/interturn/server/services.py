@@ -13,11 +13,11 @@ from interturn.fleet.store import Store
 from interturn.fleet.types import printable
 from interturn.server.api.batcher import Batcher
 from interturn.server.api.measuring import Measurer
-from interturn.server.auth import Gate
 from interturn.server.health import Probe
 from interturn.server.intake import BATCH_RECORDS, Intake
-from interturn.server.limits import RateLimit
 from interturn.server.metrics import Metrics
+from interturn.server.protection.auth import Gate
+from interturn.server.protection.limits import RateLimit
 from interturn.server.settings import Settings
 
 LARGEST_ID = 2**31 - 1

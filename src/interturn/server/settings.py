@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from interturn.core.network import is_loopback
+from interturn.core.support.network import is_loopback
 
 
 @dataclass(frozen=True)

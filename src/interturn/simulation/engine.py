@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from interturn.core.circuit import FullCircuit, estimate_circuit
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import FloatArray
 from interturn.simulation.scenario import Scenario
 from interturn.simulation.short import Short, plan_short

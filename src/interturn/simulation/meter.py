@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from interturn.core.circuit import estimate_circuit
-from interturn.core.fault import ANY_CASE
-from interturn.core.motor import Motor
-from interturn.core.readings import Readings
+from interturn.core.data.readings import Readings
+from interturn.core.machine.fault import ANY_CASE
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, FloatArray, Frozen, Phase
 from interturn.dsp.magnitudes import line_voltages_of_sequence, sizes_of_sequence
 from interturn.simulation.circuit.steady import steady_state

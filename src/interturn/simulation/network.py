@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from interturn.core.circuit import negative_impedance_ohm
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Connection, FloatArray
 from interturn.simulation.scenario import Asymmetry
 

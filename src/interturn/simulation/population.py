@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from interturn.core.circuit import Circuit, air_gap_power_w, estimate_circuit, estimate_magnets, estimate_turns
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Connection
 from interturn.simulation.scenario import Vector
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from pkgutil import resolve_name
 
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.simulation.engine import Engine, Progress, Setup, Waveforms
 from interturn.simulation.scenario import Asymmetry, Scenario
 from interturn.simulation.sensors import measure

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from interturn.core.fault import ANY_CASE, Fault, Ohms
+from interturn.core.machine.fault import ANY_CASE, Fault, Ohms
 from interturn.core.types import Frozen
 
 Bounded = Annotated[float, Field(ge=-1e6, le=1e6)]

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from interturn.core.data.recording import CURRENTS, PHASE_VOLTAGES, Recording
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, PHASE_VOLTAGES, Recording
+from interturn.core.machine.motor import Motor
 from interturn.core.types import FloatArray
 from interturn.simulation.engine import Waveforms
 from interturn.simulation.scenario import Scenario, Triple

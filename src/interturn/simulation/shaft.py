@@ -6,7 +6,7 @@ import numpy as np
 
 from interturn.core.circuit import air_gap_power_w
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import FloatArray
 from interturn.simulation.engine import Setup
 from interturn.simulation.scenario import Scenario

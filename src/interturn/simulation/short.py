@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from interturn.core.circuit import estimate_turns
 from interturn.core.errors import InputError
-from interturn.core.fault import MOST_OHM, Fault
-from interturn.core.motor import Motor
+from interturn.core.machine.fault import MOST_OHM, Fault
+from interturn.core.machine.motor import Motor
 from interturn.core.types import WINDINGS, Connection, FloatArray, Phase
 from interturn.simulation.scenario import Scenario
 

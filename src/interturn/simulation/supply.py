@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from interturn.core.circuit import estimate_circuit
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.simulation.scenario import Scenario
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from interturn.core.circuit import estimate_turns
-from interturn.core.fault import severity_index
-from interturn.core.motor import Motor
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
+from interturn.core.machine.fault import severity_index
+from interturn.core.machine.motor import Motor
 from interturn.core.types import FloatArray, Frozen, Phase
 from interturn.simulation.engine import Waveforms
 from interturn.simulation.scenario import Scenario

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 import interturn
-from interturn.core.dataset import Dataset
+from interturn.core.data.dataset import Dataset
 from interturn.core.errors import InputError
 from interturn.core.types import IntArray
+from interturn.io.lists.rows import column_key
 from interturn.io.manifest import column_of
-from interturn.io.rows import column_key
 from interturn.methods.target import Target, Task
 from interturn.methods.trained import Model, Training
 from interturn.methods.valid_range import ValidRange

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from interturn import Recording
-from interturn.core.checks import Check
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.checks import Check
+from interturn.core.findings.point import OperatingPoint
 from interturn.diagnosis import observe
 from interturn.methods.checks import CHECKS, attention, check_point, leading_step, run_checks, unassessed
 from interturn.simulation import Drive, Supply

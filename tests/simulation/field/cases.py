@@ -7,12 +7,12 @@ import numpy as np
 from interturn import Motor, Scenario
 from interturn.simulation.engine import Setup
 from interturn.simulation.field.engines import record, start_field
-from interturn.simulation.field.iron import AIR_RELUCTIVITY
-from interturn.simulation.field.mesh import Core, Region, Ring, build_mesh
-from interturn.simulation.field.problem import Machine, Problem
-from interturn.simulation.field.solver import FieldModel
+from interturn.simulation.field.meshing.mesh import Core, Region, Ring, build_mesh
+from interturn.simulation.field.meshing.winding import Loops
+from interturn.simulation.field.solving.iron import AIR_RELUCTIVITY
+from interturn.simulation.field.solving.problem import Machine, Problem
+from interturn.simulation.field.solving.solver import FieldModel
 from interturn.simulation.field.survey import eddy_loss_w_per_m3
-from interturn.simulation.field.winding import Loops
 from interturn.simulation.run import finish
 
 # TEAM Workshop problem 30a, three-phase, as tabulated in github.com/Wells-Group/TEAM30. By speed in rad/s:

@@ -5,7 +5,7 @@ from interturn import Fault, Scenario
 from interturn.core.errors import InputError
 from interturn.simulation import Supply
 from interturn.simulation.engine import Setup
-from interturn.simulation.field import cache
+from interturn.simulation.field.inductances import cache
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from interturn import Motor, load_motor
 from interturn.core.errors import InputError
-from interturn.simulation.field.band import band_triangles
-from interturn.simulation.field.mesh import Region
-from interturn.simulation.field.problem import slot_slice
-from interturn.simulation.field.section import mesh_motor
-from interturn.simulation.field.statistics import mesh_statistics
+from interturn.simulation.field.meshing.band import band_triangles
+from interturn.simulation.field.meshing.mesh import Region
+from interturn.simulation.field.meshing.section import mesh_motor
+from interturn.simulation.field.meshing.statistics import mesh_statistics
+from interturn.simulation.field.solving.problem import slot_slice
 from tests.simulation.field.cases import GYSELINCK
 
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from interturn import Motor, Scenario, simulate
-from interturn.core.geometry import Iron
+from interturn.core.machine.geometry import Iron
 from interturn.simulation.engine import Setup
-from interturn.simulation.field import solver
-from interturn.simulation.field.iron import AIR_RELUCTIVITY, Curve
-from interturn.simulation.field.problem import Machine, Problem
 from interturn.simulation.field.run import Run
+from interturn.simulation.field.solving import solver
+from interturn.simulation.field.solving.iron import AIR_RELUCTIVITY, Curve
+from interturn.simulation.field.solving.problem import Machine, Problem
 from interturn.simulation.field.survey import survey
 from tests.simulation.field.cases import (
     GETDP_CURRENT_A,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from interturn.core.errors import InputError
-from interturn.simulation.field.winding import Coils
+from interturn.simulation.field.meshing.winding import Coils
 
 
 @pytest.mark.parametrize(("layers", "pitch"), [(1, 9), (2, 9), (2, 7)])

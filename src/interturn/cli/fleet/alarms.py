@@ -108,7 +108,7 @@ def export(
 ) -> None:
     """Write the maintenance list as CSV. It holds every alarm that is not closed."""
     with open_store(database) as store:
-        from interturn.core.files import check_output, table_with, write_text
+        from interturn.core.support.files import check_output, table_with, write_text
         from interturn.fleet.alarming.spreadsheet import BYTE_ORDER_MARK
         from interturn.fleet.alarms import maintenance_csv
 

@@ -54,10 +54,10 @@ def add(
 ) -> None:
     """Add a motor. --kind, --rate, --channels and --scale apply to its records, unless they state their own."""
     require("sqlalchemy", extra="server")
-    from interturn.core.motor import load_motor
+    from interturn.core.machine.motor import load_motor
     from interturn.fleet import assets, upkeep
     from interturn.fleet.intake import asset_list
-    from interturn.io.rows import column_key
+    from interturn.io.lists.rows import column_key
 
     if any("=" not in pair for pair in column or ()):
         raise InputError("Write each column as a name and its text, such as area=West.", parameter="column")

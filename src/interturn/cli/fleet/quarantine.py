@@ -97,7 +97,7 @@ def _list(store: "Store", motor: str | None, limit: int, json: bool) -> None:
 
 
 def _save(store: "Store", entry_id: int, out: Path, force: bool) -> None:
-    from interturn.core.files import atomic_path, check_output
+    from interturn.core.support.files import atomic_path, check_output
     from interturn.fleet.intake.quarantine import quarantined_data
 
     check_output(out, None, force=force, inputs=[store.name])

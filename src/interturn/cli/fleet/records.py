@@ -25,8 +25,7 @@ from interturn.cli.fleet.options import (
     when,
 )
 from interturn.cli.options import ChannelsOption, JsonOption, RateOption, ScaleOption, SchedulerOption, WorkersOption
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InputError
+from interturn.core.errors import AdvisedError, InputError
 
 if TYPE_CHECKING:
     from interturn.fleet.store import Store

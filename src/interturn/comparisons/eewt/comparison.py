@@ -12,7 +12,7 @@ import polars as pl
 
 from interturn.comparisons.checkpoint import Checkpoint, fingerprint
 from interturn.comparisons.eewt.presets import PRESETS
-from interturn.core.dataset import Dataset
+from interturn.core.data.dataset import Dataset
 from interturn.core.errors import InputError
 from interturn.core.types import FloatArray
 from interturn.methods.models.eewt_trees import EewtExtractor

@@ -13,7 +13,7 @@ import polars as pl
 from interturn.comparisons.checkpoint import Checkpoint, fingerprint
 from interturn.comparisons.park.regressors import PAPER_GRIDS, Data, Grid, Settings, instances, predict_grid
 from interturn.comparisons.park.resampling import Resampler, three_way
-from interturn.core.dataset import Dataset
+from interturn.core.data.dataset import Dataset
 from interturn.core.errors import InputError
 from interturn.core.types import FloatArray, IntArray
 from interturn.parallel import Runner

@@ -1,7 +1,7 @@
 """Measure a motor under current control, by following its electrical angle instead of time."""
 
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Recording
+from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Recording
+from interturn.core.machine.motor import Motor
 
 
 def is_on_a_drive(recording: Recording, motor: Motor | None) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.recording import LINE_VOLTAGES, PHASE_VOLTAGES, Recording
+from interturn.core.data.recording import LINE_VOLTAGES, PHASE_VOLTAGES, Recording
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.dsp.phasors import TURN
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.diagnosis.drive.angle import Turning, turnings
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from interturn.core.measurement import Change
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
+from interturn.core.findings.measurement import Change
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray
 from interturn.diagnosis.drive import refusals
 from interturn.diagnosis.drive.cycles import cycles_of, joined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, IntArray
 from interturn.diagnosis.drive.cycles import Cycles
 from interturn.diagnosis.hookup.repair import Hookup

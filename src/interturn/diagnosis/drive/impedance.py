@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.diagnosis.drive.frames import Frames
 
 _REACTANCES_PU = np.geomspace(0.08, 1.2, 60)

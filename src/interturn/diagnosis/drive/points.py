@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from interturn.core.measurement import Change
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.measurement import Change
+from interturn.core.findings.point import OperatingPoint
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, IntArray
 from interturn.diagnosis.drive.cycles import FRAMES_PER_INDEPENDENT_ONE, WINDOW_CYCLES
 from interturn.diagnosis.drive.frames import Frames

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from interturn.core.data.recording import CURRENTS, Recording
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray
 from interturn.diagnosis.drive.cycles import Cycles
 from interturn.diagnosis.drive.frames import Frames

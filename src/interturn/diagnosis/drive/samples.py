@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, PHASE_VOLTAGES, Channel, unit_of
-from interturn.core.results import Timeline
+from interturn.core.data.recording import CURRENTS, PHASE_VOLTAGES, Channel, unit_of
+from interturn.core.findings.results import Timeline
+from interturn.core.machine.motor import Motor
 from interturn.diagnosis.drive.cycles import WINDOW_CYCLES
 from interturn.diagnosis.drive.points import Course, point_of
 from interturn.diagnosis.hookup.repair import Hookup

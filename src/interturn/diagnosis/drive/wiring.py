@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray
 from interturn.diagnosis.drive.cycles import Cycles
 from interturn.diagnosis.drive.frames import frames_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from interturn.core.recording import LINE_VOLTAGES, PHASE_VOLTAGES, Role
+from interturn.core.data.recording import LINE_VOLTAGES, PHASE_VOLTAGES, Role
 from interturn.core.types import WINDINGS, FloatArray, Phase
 
 # No supply that a motor runs on differs more than this between its phases.

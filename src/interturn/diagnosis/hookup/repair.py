@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.recording import CURRENTS, LINE_VOLTAGES, Role
+from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, Role
+from interturn.core.machine.motor import Motor
 from interturn.core.types import WINDINGS, ComplexArray, FloatArray, Phase
 from interturn.diagnosis.hookup.clamps import NAMES, Clamps, check_clamps
 from interturn.diagnosis.hookup.probes import Probes, check_probes

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import CURRENTS, Role
+from interturn.core.data.recording import CURRENTS, Role
+from interturn.core.findings.point import OperatingPoint
 from interturn.core.types import ComplexArray, FloatArray, IntArray
 from interturn.diagnosis.hookup.repair import Hookup
 from interturn.diagnosis.tracking.scan import Scan, Window

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.measurement import Change
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.measurement import Change
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, ComplexArray, IntArray
 from interturn.diagnosis.measuring.bursts import Burst, beside_steady, find_bursts, while_switching
 from interturn.diagnosis.measuring.jump import Jump, across_edge, between_levels

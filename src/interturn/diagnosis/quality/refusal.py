@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from interturn.core.results import Cause, Condition
+from interturn.core.findings.results import Cause, Condition
 
 
 @dataclass

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, FloatArray
 from interturn.diagnosis.quality.refusal import Refusal
 from interturn.diagnosis.tracking.steady import FEWEST_CYCLES, LEAST_RUNNING_SHARE, Steadiness, middle

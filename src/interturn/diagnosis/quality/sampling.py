@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.recording import CURRENTS, Recording
 from interturn.core.types import ComplexArray, FloatArray, IntArray
 from interturn.diagnosis.quality.refusal import Refusal
 from interturn.diagnosis.tracking.steady import close_runs, middle

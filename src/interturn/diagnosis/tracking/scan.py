@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interturn.core.data.recording import CURRENTS, Channel, Recording, Role
 from interturn.core.errors import InputError
-from interturn.core.recording import CURRENTS, Channel, Recording, Role
 from interturn.core.types import FloatArray
 from interturn.diagnosis.tracking.track import Track, follow, join
 from interturn.dsp.phasors import cycle_phasors

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, FloatArray, IntArray
 from interturn.diagnosis.tracking.track import Track
 

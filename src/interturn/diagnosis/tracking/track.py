@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.recording import CURRENTS, Recording
 from interturn.core.types import BoolArray, ComplexArray, FloatArray
 from interturn.dsp.frequency import dominant_frequency_hz
 from interturn.dsp.phasors import HOPS_PER_FRAME, frame_hop, frame_phasors

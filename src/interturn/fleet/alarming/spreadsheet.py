@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from interturn.fleet.types import Alarm
-from interturn.io.rows import defuse
+from interturn.io.lists.rows import defuse
 
 BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel reads UTF-8 in the machine's own code page."""

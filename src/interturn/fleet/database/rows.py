@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from interturn.core.checks import Check, flagged
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.results import Diagnosis
+from interturn.core.findings.checks import Check, flagged
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.results import Diagnosis
+from interturn.core.machine.motor import Motor
 from interturn.history import Entry, Memory, Step
 from interturn.history.learning import Fit
 from interturn.methods.checks import CHECKS

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 from sqlalchemy import Connection, select
 
-from interturn.core.settings import validated
+from interturn.core.support.settings import validated
 from interturn.core.types import Frozen
 from interturn.fleet.database.schema import settings
 from interturn.fleet.store import Store, upsert

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 from sqlalchemy import BigInteger, Connection, bindparam, delete, exists, type_coerce
 
-from interturn.core.recording import ROLES, Channel, Recording
+from interturn.core.data.recording import ROLES, Channel, Recording
 from interturn.fleet.database.schema import MICROSECOND, Time, alarms, waveforms
 from interturn.history import Memory
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import BindParameter, ColumnElement, Connection, CursorResult, Table, bindparam, select
 
-from interturn.core.baseline import Baseline
-from interturn.core.method import Method
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.method import Method
 from interturn.fleet.database import rows
 from interturn.fleet.database.rows import Row
 from interturn.fleet.database.schema import (

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, insert, update
 
-from interturn.core.measurement import Measurement
+from interturn.core.findings.measurement import Measurement
 from interturn.fleet.alarming import clocks
 from interturn.fleet.alarming.ledger import Ledger
 from interturn.fleet.database import rows

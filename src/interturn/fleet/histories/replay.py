@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from interturn.core.measurement import Measurement
-from interturn.core.method import Method
-from interturn.core.results import Diagnosis
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.method import Method
+from interturn.core.findings.results import Diagnosis
 from interturn.diagnosis import diagnose
 from interturn.fleet.database import rows, waveforms
 from interturn.fleet.database.rows import Row

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
+from interturn.core.data.readings import MeterLog, Readings
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.measurement import Measurement
-from interturn.core.readings import MeterLog, Readings
-from interturn.core.times import time_in_name
+from interturn.core.findings.measurement import Measurement
+from interturn.core.support.files import PathLike
+from interturn.core.support.times import time_in_name
 from interturn.diagnosis.diagnosing import measure_and_check
 from interturn.fleet.database import rows, waveforms
 from interturn.fleet.database.rows import Row

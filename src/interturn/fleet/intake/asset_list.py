@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.nameplate import RATINGS
-from interturn.core.settings import FieldError, listed, validated
+from interturn.core.machine.nameplate import RATINGS
+from interturn.core.support.files import PathLike
+from interturn.core.support.settings import FieldError, listed, validated
 from interturn.fleet.types import Asset
+from interturn.io.lists.nameplates import TAG_COLUMNS, Nameplates
+from interturn.io.lists.rows import Row, parse_number, read_rows
 from interturn.io.manifest import parse_rate
-from interturn.io.nameplates import TAG_COLUMNS, Nameplates
 from interturn.io.profile import combine
-from interturn.io.rows import Row, parse_number, read_rows
 
 _NAMES = ("name", *TAG_COLUMNS, "motor_name", "id")
 _HEADINGS = {

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, func, select, update
 
 from interturn.core.errors import InputError
-from interturn.core.times import parse_time
+from interturn.core.support.times import parse_time
 from interturn.fleet.database.rows import Row
 from interturn.fleet.database.schema import records
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from interturn.core.data.readings import Reading
 from interturn.core.errors import InputError
-from interturn.core.readings import Reading
 from interturn.core.types import problems
 from interturn.fleet.types import printable
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from interturn.core.data.recording import Channel, Recording
 from interturn.core.errors import InputError
-from interturn.core.recording import Channel, Recording
 from interturn.core.types import FloatArray
 from interturn.io import read_bytes
 from interturn.io.source import Source

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from interturn.core.data.recording import Kind
 from interturn.core.errors import InputError
-from interturn.core.recording import Kind
 from interturn.fleet import ingest
 from interturn.fleet.intake import json_readings, quarantine
 from interturn.fleet.store import Store

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from sqlalchemy import BigInteger, Connection, bindparam, delete, or_, select, type_coerce, update
 
 from interturn import logs
-from interturn.core.motor import Motor
-from interturn.core.readings import Readings, moment
-from interturn.core.results import Condition, Diagnosis, Verdict
+from interturn.core.data.readings import Readings, moment
+from interturn.core.findings.results import Condition, Diagnosis, Verdict
+from interturn.core.machine.motor import Motor
 from interturn.fleet.database import rows
 from interturn.fleet.database.rows import Row
 from interturn.fleet.database.schema import BEFORE_ALL, EPOCH, MICROSECOND, Time, meters, readings, records

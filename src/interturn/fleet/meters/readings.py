@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from interturn.core.readings import Reading, Readings, moment
+from interturn.core.data.readings import Reading, Readings, moment
 from interturn.fleet.alarming import clocks
 from interturn.fleet.database.rows import Row
 from interturn.fleet.database.schema import MICROSECOND, motors, readings

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.signal import lfilter
 
 from interturn.core.circuit import estimate_circuit
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, Phase
 from interturn.dsp.phasors import TO_SEQUENCES, cycle_phasors
 from interturn.simulation import Asymmetry, steady_state

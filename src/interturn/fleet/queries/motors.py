@@ -4,7 +4,7 @@ from typing import get_args
 
 from sqlalchemy import ColumnElement, case, func, select
 
-from interturn.core.baseline import Baseline
+from interturn.core.findings.baseline import Baseline
 from interturn.fleet.alarming.ledger import OPEN
 from interturn.fleet.alarming.states import FLEET, NOW, OPEN_BY_MOTOR, STALE, STATE, SUMMARY, TOP, TOP_WEIGHT
 from interturn.fleet.database import rows

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from interturn.core.checks import Check, Checks
-from interturn.core.motor import Motor
-from interturn.core.recording import Recording
-from interturn.core.results import Diagnosis
+from interturn.core.data.recording import Recording
+from interturn.core.findings.checks import Check, Checks
+from interturn.core.findings.results import Diagnosis
+from interturn.core.machine.motor import Motor
 from interturn.diagnosis import diagnose
 from interturn.fleet.database import rows, schema, waveforms
 from interturn.fleet.database.rows import Row

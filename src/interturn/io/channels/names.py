@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from interturn.core.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Role
+from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Role
 from interturn.io.channels.units import base_unit
 from interturn.io.table import Column
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InputError
-from interturn.core.recording import CURRENTS, PHASE_ROLES, Channel, Recording, Role, commands_voltages, unit_of
+from interturn.core.data.recording import CURRENTS, PHASE_ROLES, Channel, Recording, Role, commands_voltages, unit_of
+from interturn.core.errors import AdvisedError, InputError
 from interturn.io.channels.names import Assignment, commanded_voltages, is_commanded, is_derived, recognise
 from interturn.io.channels.suggestion import suggest_roles
 from interturn.io.channels.trace import full_turn, recognise_trace

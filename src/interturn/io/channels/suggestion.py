@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from interturn.core.recording import CURRENTS, PHASE_VOLTAGES, ROLES, Role
+from interturn.core.data.recording import CURRENTS, PHASE_VOLTAGES, ROLES, Role
 from interturn.io.channels.names import candidate_sets, is_derived, words_of
 from interturn.io.channels.units import base_unit
 from interturn.io.table import Column

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from interturn.core.recording import Role
+from interturn.core.data.recording import Role
 from interturn.core.types import FloatArray
 from interturn.io.channels.names import Assignment, words_of
 from interturn.io.channels.units import base_unit

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path, PurePath
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
+from interturn.core.support.files import PathLike
 from interturn.io.formats.foreign import refuse_foreign
 from interturn.io.source import Source, refusing_damage
 from interturn.io.table import Request, Table

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from interturn.core.recording import Role
+from interturn.core.data.recording import Role
 from interturn.core.types import FloatArray
 from interturn.io.table import Table
 

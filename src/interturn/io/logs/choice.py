@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interturn.core.advice import AdvisedError
-from interturn.core.errors import InputError
-from interturn.core.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Role
+from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Role
+from interturn.core.errors import AdvisedError, InputError
 from interturn.io.channels.names import candidate_sets
 from interturn.io.channels.roles import find_column
 from interturn.io.logs import is_magnitude, names

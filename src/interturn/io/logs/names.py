@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
-from interturn.core.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Role
+from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, PHASE_VOLTAGES, Role
 from interturn.io.channels.names import candidate_sets
 from interturn.io.table import Column
 

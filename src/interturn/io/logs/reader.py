@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from interturn.core.data.readings import MeterLog, Readings, moment
+from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, Channel, Recording, Role, unit_of
 from interturn.core.errors import InputError
-from interturn.core.readings import MeterLog, Readings, moment
-from interturn.core.recording import CURRENTS, LINE_VOLTAGES, Channel, Recording, Role, unit_of
 from interturn.core.types import FloatArray
 from interturn.dsp.resolution import decimal_step
 from interturn.io.channels.units import base_unit

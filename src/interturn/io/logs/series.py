@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
+from interturn.core.data.recording import CURRENTS
 from interturn.core.errors import InputError
-from interturn.core.recording import CURRENTS
 from interturn.core.types import BoolArray, FloatArray, IntArray
 from interturn.io.channels.roles import distinct
 from interturn.io.channels.units import split_units, tidy_unit

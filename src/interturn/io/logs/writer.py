@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from interturn.core.data.readings import MeterLog
 from interturn.core.errors import InputError
-from interturn.core.files import atomic_path
-from interturn.core.readings import MeterLog
+from interturn.core.support.files import atomic_path
 
 
 def write_log(log: MeterLog, path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from interturn.core.errors import InputError
-from interturn.core.times import day_comes_first, parse_time
+from interturn.core.support.times import day_comes_first, parse_time
 from interturn.core.types import FloatArray
 from interturn.io.table import Texts
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from interturn.core.checks import Check, Checks, RotorSpectrum
-from interturn.core.method import Observation
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.checks import Check, Checks, RotorSpectrum
+from interturn.core.findings.method import Observation
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.methods.checks import distortion, load, rotor, unbalance, voltage
 from interturn.methods.checks.priority import attention, leading_step
 from interturn.methods.checks.running import CheckMethod, Running

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from interturn.core.checks import Check
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.findings.checks import Check
 from interturn.core.types import FloatArray
 from interturn.methods.checks.running import RECORD_VOLTAGES, CheckMethod, Running, grade, graded
 

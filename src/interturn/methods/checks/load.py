@@ -1,8 +1,8 @@
 """The current against the rating, with the power and the power factor."""
 
-from interturn.core.checks import Check
-from interturn.core.quantities import amperes, number
-from interturn.core.recording import CURRENTS
+from interturn.core.data.recording import CURRENTS
+from interturn.core.findings.checks import Check
+from interturn.core.support.quantities import amperes, number
 from interturn.methods.checks.running import GIVE_NAMEPLATE, CheckMethod, Running, grade, graded
 
 WATCH_PCT = 105.0

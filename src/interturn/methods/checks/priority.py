@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from interturn.core.checks import Check, Status, flagged
-from interturn.core.results import Verdict
+from interturn.core.findings.checks import Check, Status, flagged
+from interturn.core.findings.results import Verdict
 
 STATOR_STATUS: dict[Verdict, Status] = {
     "fault": "act",

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from interturn.core.checks import Check, RotorSpectrum, Status
+from interturn.core.findings.checks import Check, RotorSpectrum, Status
 from interturn.features.machines import may_control_current
 from interturn.methods.checks.running import GIVE_NAMEPLATE, CheckMethod, Figures, Running, grade, graded
 from interturn.methods.checks.sidebands import FEWEST_BEATS, Line, Sidebands, find_sidebands

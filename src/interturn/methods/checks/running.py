@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from interturn.core.checks import Check, Status
-from interturn.core.method import Observation
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
+from interturn.core.findings.checks import Check, Status
+from interturn.core.findings.method import Observation
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.dsp.clipping import clipped_share, fundamental_loss
 from interturn.dsp.phasors import TURN, cycle_phasors
 from interturn.features.prior import idle_current_a, rated_lag_rad

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
 from interturn.core.types import ComplexArray
 from interturn.dsp.phasors import TURN
 from interturn.methods.checks.running import Running

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from interturn.core.recording import Recording
+from interturn.core.data.recording import Recording
 from interturn.core.types import BoolArray, ComplexArray, FloatArray
 from interturn.dsp.phasors import frame_phasors
 

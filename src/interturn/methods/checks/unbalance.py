@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from interturn.core.checks import Check
+from interturn.core.findings.checks import Check
 from interturn.features.machines import may_control_current
 from interturn.features.prior import prior_impedance_ohm, scale_current_a
 from interturn.methods.checks.running import RECORD_VOLTAGES, CheckMethod, Figures, Running, grade, graded

@@ -1,7 +1,7 @@
 """The voltage and the frequency against the rating. On a drive, the voltage that the speed calls for."""
 
-from interturn.core.checks import Check
-from interturn.core.quantities import number
+from interturn.core.findings.checks import Check
+from interturn.core.support.quantities import number
 from interturn.methods.checks.running import (
     GIVE_NAMEPLATE,
     RECORD_VOLTAGES,

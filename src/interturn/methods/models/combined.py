@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
 from interturn.core.errors import InputError
-from interturn.core.method import History, Observation
+from interturn.core.findings.method import History, Observation
 from interturn.core.types import FloatArray, Frozen, IntArray
 from interturn.features import park
 from interturn.features.residual import misfit

@@ -9,9 +9,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
+from interturn.core.data.recording import CURRENTS, Recording
 from interturn.core.errors import InputError
-from interturn.core.method import Observation
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.findings.method import Observation
 from interturn.core.types import FloatArray, Phase
 from interturn.dsp.ewt import DEFAULT_MODES
 from interturn.features.eewt import eewt_feature_names, eewt_features

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, JsonValue, PositiveInt, model_validator
 
-from interturn.core.method import History, Observation
+from interturn.core.findings.method import History, Observation
 from interturn.core.types import FloatArray, IntArray
 from interturn.features import park
 from interturn.methods.extractor import Extractor, Rows

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from interturn.core.baseline import Baseline
-from interturn.core.measurement import Change
-from interturn.core.point import OperatingPoint
-from interturn.core.results import Cause, Event, Residual, Verdict
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Change
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Cause, Event, Residual, Verdict
 from interturn.core.types import Phase
 from interturn.features.prior import possible_admittances
 from interturn.methods.sequence import assumptions as assume

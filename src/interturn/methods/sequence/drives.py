@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.features.machines import machine_kind
 from interturn.features.prior import prior_impedance_ohm, scale_current_a

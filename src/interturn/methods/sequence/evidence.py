@@ -4,10 +4,10 @@ import cmath
 import math
 from typing import NamedTuple
 
-from interturn.core.baseline import Baseline
-from interturn.core.measurement import Change, Likeness
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Change, Likeness
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Connection
 from interturn.features.machines import machine_kind
 from interturn.features.prior import possible_admittances, scale_current_a

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from interturn.core.baseline import Baseline
 from interturn.core.errors import InputError
-from interturn.core.measurement import Measurement
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Measurement
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.features.machines import as_driven, may_control_current
 from interturn.features.prior import at_frequency, is_oriented, prior_impedance_ohm, scale_current_a

@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
 from interturn.core.types import Phase
 from interturn.dsp.phasors import TURN
 

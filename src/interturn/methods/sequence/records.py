@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from interturn.core.baseline import Baseline
-from interturn.core.measurement import Change, Measurement
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.results import Event, Verdict
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.measurement import Change, Measurement
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Event, Verdict
+from interturn.core.machine.motor import Motor
 from interturn.core.types import Connection
 from interturn.features.machines import as_driven, may_control_current
 from interturn.features.prior import is_oriented, scale_current_a

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from interturn.core.baseline import Baseline
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.results import Reference
+from interturn.core.findings.baseline import Baseline
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Reference
+from interturn.core.machine.motor import Motor
 from interturn.features.machines import SYNCHRONOUS, machine_kind
 from interturn.features.prior import is_motoring, is_oriented, scale_current_a
 from interturn.features.residual import Parts, explain, fit_error_a, times_outside

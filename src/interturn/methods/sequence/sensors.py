@@ -2,7 +2,7 @@
 
 import math
 
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
 from interturn.methods.sequence import assumptions as assume
 from interturn.methods.sequence.geometry import TURNS, axis, line_currents_a
 

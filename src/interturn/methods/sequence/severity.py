@@ -4,9 +4,9 @@ import math
 from functools import lru_cache
 
 from interturn.core.circuit import estimate_turns, stator_impedance_ohm
-from interturn.core.motor import Motor
-from interturn.core.point import OperatingPoint
-from interturn.core.results import Severity
+from interturn.core.findings.point import OperatingPoint
+from interturn.core.findings.results import Severity
+from interturn.core.machine.motor import Motor
 from interturn.features.prior import at_frequency
 from interturn.methods.sequence.decision import Decision
 from interturn.methods.sequence.explanations.motor import COIL_EDGE_DEG

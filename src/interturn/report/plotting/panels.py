@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure, FigureBase
 
-from interturn.core.results import Diagnosis, Exhibits
+from interturn.core.findings.results import Diagnosis, Exhibits
 from interturn.report.plotting import plots
 from interturn.report.plotting.waveforms import draw_waveforms
 from interturn.report.research.park import draw_ellipse

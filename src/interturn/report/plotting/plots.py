@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
-from interturn.core.checks import RotorSpectrum
-from interturn.core.quantities import amperes
-from interturn.core.recording import CURRENTS, Recording
-from interturn.core.results import Diagnosis, Event, Residual, Timeline
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.findings.checks import RotorSpectrum
+from interturn.core.findings.results import Diagnosis, Event, Residual, Timeline
+from interturn.core.support.quantities import amperes
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, IntArray
 from interturn.dsp.clarke import clarke
 from interturn.methods.checks.rotor import ACT_DB, WATCH_DB

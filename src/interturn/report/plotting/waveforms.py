@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from interturn.core.recording import ROLES, Channel, Recording, unit_of
+from interturn.core.data.recording import ROLES, Channel, Recording, unit_of
 from interturn.core.types import FloatArray
 from interturn.dsp.frequency import dominant_frequency_hz
 from interturn.report.style import SERIES, label, new_figure, styled, time_axis

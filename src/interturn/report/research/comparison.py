@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from interturn.core.quantities import number
+from interturn.core.support.quantities import number
 from interturn.report.page import render_page
 from interturn.report.research.evaluation import METRIC_NAMES, aligned
 from interturn.report.text import printable

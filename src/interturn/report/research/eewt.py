@@ -9,9 +9,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError
-from interturn.core.recording import Recording
-from interturn.core.results import Finding
+from interturn.core.findings.results import Finding
 from interturn.core.types import FloatArray
 from interturn.dsp.ewt import Decomposition, eewt
 from interturn.methods.models.eewt_trees import EewtExtractor

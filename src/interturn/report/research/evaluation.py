@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from interturn.core.quantities import number
+from interturn.core.support.quantities import number
 from interturn.methods.trained import Model
 from interturn.methods.valid_range import span_text
 from interturn.report.text import printable

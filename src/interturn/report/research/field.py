@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.tri import Triangulation
 
-from interturn.core.quantities import number
+from interturn.core.support.quantities import number
 from interturn.core.types import ComplexArray, IntArray
 from interturn.report.style import INK, MUTED, SERIES, new_figure, styled
-from interturn.simulation.field.band import band_triangles
-from interturn.simulation.field.mesh import Mesh, Region
+from interturn.simulation.field.meshing.band import band_triangles
+from interturn.simulation.field.meshing.mesh import Mesh, Region
 from interturn.simulation.field.survey import Survey
 
 _FILLS = {

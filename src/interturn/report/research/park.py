@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from interturn.core.quantities import amperes
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.support.quantities import amperes
 from interturn.core.types import FloatArray
 from interturn.dsp.clarke import clarke, fit_ellipse
 from interturn.dsp.cycles import averaged_cycles

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from interturn.core.quantities import number
+from interturn.core.support.quantities import number
 from interturn.report.page import render_page
 from interturn.report.research.evaluation import aligned
 from interturn.report.text import printable

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from interturn.fleet import alarms
 from interturn.fleet.types import Alarm, AlarmKind, Found, Label, Note, Page
-from interturn.server.auth import signature
+from interturn.server.protection.auth import signature
 from interturn.server.services import Id, Limit, Offset, Search, store_of
 
 Closed = Annotated[bool, Query(description="true lists closed alarms too.")]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from interturn.server.auth import needed_scope
+from interturn.server.protection.auth import needed_scope
 
 _TOKENS = {
     "public": "Needs no token.",

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, field_validator
 from starlette.concurrency import run_in_threadpool
 
-from interturn.core.motor import BUILT_IN, Motor, load_motor
+from interturn.core.machine.motor import BUILT_IN, Motor, load_motor
 from interturn.fleet import assets, queries, trends
 from interturn.fleet.types import Asset, MotorDetail, MotorStatus, Overview, Page, State, Trend
 from interturn.server.api.records import FILE_BODY, optional_time
-from interturn.server.auth import signature
 from interturn.server.intake import TimeText
+from interturn.server.protection.auth import signature
 from interturn.server.services import Limit, MotorName, Offset, Search, store_of
 
 Days = Annotated[float, Query(ge=0.01, le=3660, description="How far back from the newest record.")]

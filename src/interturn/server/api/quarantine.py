@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 from starlette.concurrency import run_in_threadpool
 
-from interturn.core.recording import Kind
+from interturn.core.data.recording import Kind
 from interturn.fleet.intake import quarantine
 from interturn.fleet.intake.retry import retry
 from interturn.fleet.types import Label, Name, Page, Receipt

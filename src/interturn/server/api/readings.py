@@ -6,10 +6,10 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from interturn.core.readings import Reading
+from interturn.core.data.readings import Reading
 from interturn.fleet.intake.json_readings import parse_motors_readings, parse_readings
 from interturn.fleet.types import ReadingsReceipt
-from interturn.server.auth import why_not_covered
+from interturn.server.protection.auth import why_not_covered
 from interturn.server.services import MotorName, services
 
 SMALL_BATCH_BYTES = 20_000

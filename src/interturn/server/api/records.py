@@ -10,12 +10,12 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from interturn.core.results import Diagnosis
-from interturn.core.times import parse_time
+from interturn.core.findings.results import Diagnosis
+from interturn.core.support.times import parse_time
 from interturn.fleet import queries
 from interturn.fleet.types import DiskFullError, NotFoundError, Page, Receipt, Record
-from interturn.server.auth import why_not_covered
 from interturn.server.intake import RecordOptions, TimeText
+from interturn.server.protection.auth import why_not_covered
 from interturn.server.services import Limit, MotorName, Offset, services, store_of
 
 SMALL_RECORD_BYTES = 100_000

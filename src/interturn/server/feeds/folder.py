@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from interturn.core.errors import InputError
-from interturn.core.files import write_text
+from interturn.core.support.files import write_text
 from interturn.fleet.ingest import submission_from_file
 from interturn.fleet.notices.routing import asset_columns
 from interturn.fleet.store import Store

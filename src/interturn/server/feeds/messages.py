@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, unquote
 
 from pydantic import ValidationError
 
+from interturn.core.data.readings import Reading
 from interturn.core.errors import InputError
-from interturn.core.readings import Reading
 from interturn.core.types import describe
 from interturn.fleet.intake import json_readings
 from interturn.fleet.types import Submission

@@ -16,7 +16,7 @@ from paho.mqtt.client import Client, ConnectFlags, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from interturn.core.network import trusting, why_unreachable
+from interturn.core.support.network import trusting, why_unreachable
 from interturn.fleet.store import Store
 from interturn.server.feeds.messages import Message, read_message, store_messages
 from interturn.server.feeds.topics import Broker

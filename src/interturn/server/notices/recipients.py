@@ -7,8 +7,8 @@ from typing import Annotated, Self, get_args
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
 from interturn.core.errors import InputError
-from interturn.core.files import PathLike
-from interturn.core.settings import load_toml
+from interturn.core.support.files import PathLike
+from interturn.core.support.settings import load_toml
 from interturn.core.types import Frozen
 from interturn.fleet.types import Alarm, AlarmKind, Level, Name
 

@@ -9,7 +9,7 @@ import httpx
 
 import interturn
 from interturn.core.errors import InputError
-from interturn.core.network import is_loopback, trusting, why_unreachable
+from interturn.core.support.network import is_loopback, trusting, why_unreachable
 from interturn.fleet.notices.outbox import Notice
 from interturn.fleet.store import Store
 from interturn.server.metrics import Metrics

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from interturn.server.guards import SAFE_METHODS
+from interturn.server.protection.guards import SAFE_METHODS
 
 Needed = Literal["public", "read", "operator", "admin"]
 _TAKES_FILES = re.compile(r"/diagnose|/setup/import|/motors/[^/]+/upload")

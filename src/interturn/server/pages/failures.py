@@ -6,8 +6,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from interturn.server.guards import SAFE_METHODS
 from interturn.server.pages.render import page
+from interturn.server.protection.guards import SAFE_METHODS
 
 _NOT_SIGNED_IN = "You are not signed in, or your sign-in has ended. Nothing was changed yet."
 

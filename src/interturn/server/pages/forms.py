@@ -16,8 +16,8 @@ from starlette.datastructures import UploadFile
 
 from interturn.core.errors import InputError
 from interturn.fleet.types import printable
+from interturn.io.lists.rows import parse_number
 from interturn.io.profile import parse_scale
-from interturn.io.rows import parse_number
 from interturn.io.uploads import Upload
 from interturn.server.pages.render import NOTICE_COOKIE
 from interturn.server.services import services

@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 import interturn
-from interturn.core.quantities import amperes
+from interturn.core.support.quantities import amperes
 from interturn.fleet.database.settings import load_settings
 from interturn.io.formats import FORMAT_NAMES
-from interturn.server.auth import allows
 from interturn.server.pages import words
+from interturn.server.protection.auth import allows
 from interturn.server.services import services, store_of
 
 ROWS = 50

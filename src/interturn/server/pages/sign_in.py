@@ -5,10 +5,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from interturn.fleet import tokens
-from interturn.server.auth import COOKIE, may_set_up
-from interturn.server.guards import is_local
 from interturn.server.pages.forms import Form, go_to, own_address
 from interturn.server.pages.render import page
+from interturn.server.protection.auth import COOKIE, may_set_up
+from interturn.server.protection.guards import is_local
 from interturn.server.services import services, store_of
 
 SESSION_HOURS = 7 * 24

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from interturn.core.recording import Kind
+from interturn.core.data.recording import Kind
 from interturn.core.types import Connection
 from interturn.fleet.tokens import Scope
 from interturn.fleet.types import Found, State

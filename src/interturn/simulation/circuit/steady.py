@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interturn.core.circuit import REFERENCE_TEMPERATURE_C, air_gap_power_w, estimate_circuit
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray, FloatArray, Phase
 from interturn.simulation.network import couplings, star_scale, winding_terminals
 from interturn.simulation.scenario import Asymmetry

@@ -9,11 +9,11 @@ from scipy.interpolate import CubicSpline
 
 from interturn.core.errors import InputError
 from interturn.simulation.engine import Progress, Setup, Waveforms
-from interturn.simulation.field.cache import table_for
-from interturn.simulation.field.coupled import TableModel
-from interturn.simulation.field.problem import Machine, Problem
+from interturn.simulation.field.inductances.cache import table_for
+from interturn.simulation.field.inductances.coupled import TableModel
 from interturn.simulation.field.run import Run, cage_warming, coils_of, run_in_steps, step_s
-from interturn.simulation.field.solver import FieldModel
+from interturn.simulation.field.solving.problem import Machine, Problem
+from interturn.simulation.field.solving.solver import FieldModel
 from interturn.simulation.vector.plan import is_vector_driven
 
 _MOST_STEPS = 5e6

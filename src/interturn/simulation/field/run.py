@@ -13,8 +13,8 @@ from interturn.core.errors import InputError
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.simulation import shaft
 from interturn.simulation.engine import Setup
-from interturn.simulation.field.section import geometry_of
-from interturn.simulation.field.winding import Coils, Loops
+from interturn.simulation.field.meshing.section import geometry_of
+from interturn.simulation.field.meshing.winding import Coils, Loops
 
 _STEPS_PER_CYCLE = 100
 _STEPS_PER_BAR = 7

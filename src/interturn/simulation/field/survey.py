@@ -7,12 +7,12 @@ import numpy as np
 
 from interturn.core.types import ComplexArray, FloatArray, IntArray
 from interturn.simulation.engine import Progress
-from interturn.simulation.field.band import band_triangles
-from interturn.simulation.field.mesh import Mesh, Region
-from interturn.simulation.field.problem import Problem, slot_slice
+from interturn.simulation.field.meshing.band import band_triangles
+from interturn.simulation.field.meshing.mesh import Mesh, Region
+from interturn.simulation.field.meshing.section import geometry_of
 from interturn.simulation.field.run import Run, coils_of
-from interturn.simulation.field.section import geometry_of
-from interturn.simulation.field.solver import FieldModel
+from interturn.simulation.field.solving.problem import Problem, slot_slice
+from interturn.simulation.field.solving.solver import FieldModel
 
 _COPPER_S_PER_M = 47.7e6  # at 75 °C
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from interturn.core.circuit import REFERENCE_TEMPERATURE_C, estimate_circuit, estimate_magnets
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray, FloatArray
 from interturn.simulation.network import star_scale
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from interturn.core.circuit import drag_torque_nm
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import FloatArray
 from interturn.simulation import shaft
 from interturn.simulation.network import star_scale

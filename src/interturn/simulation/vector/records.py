@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interturn.core.recording import CURRENTS, PHASE_VOLTAGES, Recording, Role
+from interturn.core.data.recording import CURRENTS, PHASE_VOLTAGES, Recording, Role
 from interturn.core.types import FloatArray
 from interturn.simulation.engine import Waveforms
 from interturn.simulation.vector.plan import Plan

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from interturn.core.dataset import Dataset
+from interturn.core.data.dataset import Dataset
 from interturn.core.errors import InputError
 from interturn.core.types import IntArray
+from interturn.io.lists.rows import column_key
 from interturn.io.manifest import column_of
-from interturn.io.rows import column_key
 
 DEFAULT_FOLDS = 5
 MOST_SINGLE_GROUPS = 10

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from interturn.core.advice import AdvisedError
-from interturn.core.dataset import Dataset, Entry
-from interturn.core.errors import InputError
-from interturn.core.history import earlier_rows
-from interturn.core.method import Observation
-from interturn.core.recording import CURRENTS, Recording
+from interturn.core.data.dataset import Dataset, Entry
+from interturn.core.data.earlier import earlier_rows
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.errors import AdvisedError, InputError
+from interturn.core.findings.method import Observation
 from interturn.core.types import BoolArray, FloatArray, IntArray
 from interturn.diagnosis import observe
 from interturn.io import read, require_roles

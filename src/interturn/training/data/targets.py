@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interturn.core.dataset import Dataset
+from interturn.core.data.dataset import Dataset
 from interturn.core.errors import InputError
-from interturn.core.fault import CASES, severity_index
+from interturn.core.machine.fault import CASES, severity_index
 from interturn.core.types import FloatArray
+from interturn.io.lists.rows import column_key, parse_number
 from interturn.io.manifest import column_of
-from interturn.io.rows import column_key, parse_number
 from interturn.methods.target import Target, Task
 
 READY = (*CASES, "severity-index")

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from interturn.core.errors import InputError
-from interturn.core.times import parse_time
+from interturn.core.support.times import parse_time
 from interturn.io.text.cells import split_lines
 
 BINARY_TYPES = {"BINARY": "<i2", "BINARY32": "<i4", "FLOAT32": "<f4"}

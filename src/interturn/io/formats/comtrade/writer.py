@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from interturn.core.files import atomic_path
-from interturn.core.recording import PHASE_ROLES, Channel, Recording
+from interturn.core.data.recording import PHASE_ROLES, Channel, Recording
+from interturn.core.support.files import atomic_path
 from interturn.io.formats.comtrade.config import row_type
 
 _FULL_SCALE = 32767

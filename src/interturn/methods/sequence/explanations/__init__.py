@@ -1,6 +1,6 @@
 """Everything that could have moved the evidence. A new look-alike is one more entry here, and one more prior."""
 
-from interturn.core.point import OperatingPoint
+from interturn.core.findings.point import OperatingPoint
 from interturn.methods.sequence.evidence import Evidence
 from interturn.methods.sequence.explanations.drive import DRIVE_SENSOR, INVERTER
 from interturn.methods.sequence.explanations.instrument import ALIASING, AT_A_METER, CLAMP, GLITCH, LEADS, LOGGER, PROBE

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from interturn.core.circuit import stator_impedance_ohm
-from interturn.core.motor import Motor
+from interturn.core.machine.motor import Motor
 from interturn.core.types import WINDINGS, ComplexArray, Connection, FloatArray, Phase
 from interturn.features.machines import MachineKind, machine_kind
 from interturn.features.prior import expected_lag_rad, is_oriented

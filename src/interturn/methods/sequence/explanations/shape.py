@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from interturn.core.results import Cause
+from interturn.core.findings.results import Cause
 from interturn.methods.sequence.evidence import Evidence
 from interturn.methods.sequence.scoring import Cloud, Rays
 from interturn.methods.sequence.sensors import Signature

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from interturn.core.recording import CURRENTS, Recording
-from interturn.core.results import Residual
+from interturn.core.data.recording import CURRENTS, Recording
+from interturn.core.findings.results import Residual
 from interturn.core.types import FloatArray, Phase
 from interturn.fleet.types import TrendPoint
 from interturn.server.pages.charts.geometry import Axis, Chart, Point, arc, number_axis

@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Request, Response
 
+from interturn.core.data.recording import PHASE_ROLES, ROLES
 from interturn.core.errors import InputError
-from interturn.core.motor import Motor
-from interturn.core.recording import PHASE_ROLES, ROLES
+from interturn.core.machine.motor import Motor
 from interturn.fleet import assets, queries
 from interturn.fleet.intake.asset_list import make_asset
 from interturn.fleet.types import Asset, ConflictError
-from interturn.io.nameplates import nameplate_from
+from interturn.io.lists.nameplates import nameplate_from
 from interturn.io.profile import Profile, combine
 from interturn.server.pages.forms import Filled, Form, go_to
 from interturn.server.pages.render import motor_url, page

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from interturn.core.data.recording import ROLES, Role
 from interturn.core.errors import InputError
-from interturn.core.recording import ROLES, Role
 from interturn.fleet.types import Asset
 from interturn.io.inspection import ChannelFacts, Facts, Inspection
 from interturn.io.profile import Profile, combine

@@ -8,22 +8,22 @@ from pathlib import PurePath
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from interturn.core.baseline import Baseline
 from interturn.core.errors import InputError
-from interturn.core.motor import BUILT_IN, Motor, load_motor
+from interturn.core.findings.baseline import Baseline
+from interturn.core.machine.motor import BUILT_IN, Motor, load_motor
 from interturn.dispatch import diagnose
 from interturn.fleet import queries
 from interturn.fleet.store import Store
 from interturn.fleet.types import Asset, NotFoundError
-from interturn.io.nameplates import nameplate_from
+from interturn.io.lists.nameplates import nameplate_from
 from interturn.io.uploads import read_uploads
 from interturn.report.details import Details
-from interturn.server.auth import client_key
-from interturn.server.guards import PAGE_POLICY
 from interturn.server.pages.forms import Filled, Form, refusal
 from interturn.server.pages.render import page
 from interturn.server.pages.uploads.columns import Chosen, Layout, choose, registered
 from interturn.server.pages.words import CONNECTIONS, RATINGS
+from interturn.server.protection.auth import client_key
+from interturn.server.protection.guards import PAGE_POLICY
 from interturn.server.services import services, store_of
 
 NAMES_OFFERED = 100

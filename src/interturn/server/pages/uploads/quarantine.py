@@ -13,11 +13,11 @@ from interturn.fleet.store import Store
 from interturn.fleet.types import Asset, NotFoundError, Receipt, printable
 from interturn.io.profile import Profile
 from interturn.io.source import decode
-from interturn.server.auth import allows
 from interturn.server.pages.forms import Filled, Form, go_to, own_address, refusal
 from interturn.server.pages.render import ROWS, motor_url, page, plant_zone
 from interturn.server.pages.uploads.columns import Layout, choose, for_the_fleet, from_the_fleet, registered
 from interturn.server.pages.uploads.records import remember
+from interturn.server.protection.auth import allows
 from interturn.server.services import Id, Offset, store_of
 
 _SHOWN_BYTES, _SHOWN_LINES = 2000, 12

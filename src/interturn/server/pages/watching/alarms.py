@@ -7,10 +7,10 @@ from fastapi import APIRouter, Request, Response
 from interturn.core.errors import InputError
 from interturn.fleet import alarms
 from interturn.fleet.types import AlarmKind
-from interturn.server.auth import signature
 from interturn.server.pages.forms import Form, go_to, own_address
 from interturn.server.pages.render import ROWS, page, plant_zone
 from interturn.server.pages.words import FOUND, duration
+from interturn.server.protection.auth import signature
 from interturn.server.services import Id, Offset, store_of
 
 router = APIRouter()

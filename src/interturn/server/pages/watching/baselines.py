@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 
 from interturn.fleet import assets, queries
 from interturn.fleet.types import ConflictError
-from interturn.server.auth import signature
 from interturn.server.pages.forms import Form, go_to
 from interturn.server.pages.render import motor_url, page, plant_zone
+from interturn.server.protection.auth import signature
 from interturn.server.services import MotorName, store_of
 
 router = APIRouter(prefix="/motors/{name}")

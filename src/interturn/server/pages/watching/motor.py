@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from fastapi import APIRouter, Request, Response
 
-from interturn.core.results import Diagnosis
+from interturn.core.findings.results import Diagnosis
 from interturn.fleet import alarms, queries, trends
 from interturn.fleet.store import Store
 from interturn.fleet.types import MotorDetail, Record

@@ -1,0 +1,1 @@
+"""The verbs that look into a file, or rewrite it."""

@@ -1,0 +1,1 @@
+"""The verbs that train, score and show models."""

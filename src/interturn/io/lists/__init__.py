@@ -1,0 +1,1 @@
+"""Lists that people keep in spreadsheets: their rows, and the nameplates in them."""

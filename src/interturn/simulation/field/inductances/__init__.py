@@ -1,0 +1,1 @@
+"""Inductance tables from a field solution, and the quick model that runs on them."""

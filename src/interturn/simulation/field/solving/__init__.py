@@ -1,0 +1,1 @@
+"""The field equation and the circuits, stepped through time."""
