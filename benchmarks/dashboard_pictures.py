@@ -1,4 +1,4 @@
-"""Make the pictures of docs/dashboard.md, from the demo plant and a simulated recording."""
+"""Make the pictures of docs/fleet/dashboard.md, from the demo plant and a simulated recording."""
 
 import io
 from pathlib import Path

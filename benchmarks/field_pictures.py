@@ -1,4 +1,4 @@
-"""Draw the pictures of docs/field-model.md with the command shown there, and shrink them to a palette."""
+"""Draw the pictures of docs/reference/field-model.md with the command shown there, and shrink them to a palette."""
 
 from contextlib import suppress
 from pathlib import Path

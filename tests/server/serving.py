@@ -137,7 +137,7 @@ class Server(Process):
 
 
 class Mosquitto(Process):
-    """A broker that keeps its sessions on disk, set up as docs/deployment.md says."""
+    """A broker that keeps its sessions on disk, set up as docs/fleet/deployment.md says."""
 
     def __init__(self, folder, program=None, tls=None):
         super().__init__(folder / "mosquitto.log")

@@ -41,7 +41,7 @@ Sweep = Annotated[dict[str, Any], AfterValidator(_as_lists)]
 
 
 class Campaign(Frozen):
-    """Every combination of each sweep's values is a run on every motor. docs/campaigns.md explains the keys."""
+    """Every combination of each sweep's values is a run on every motor. docs/guides/campaigns.md explains the keys."""
 
     motors: tuple[Motor, ...] = ()
     random_motors: Annotated[int, Field(ge=0, le=10_000)] = 0

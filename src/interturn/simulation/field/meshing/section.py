@@ -23,7 +23,7 @@ def geometry_of(motor: Motor) -> Geometry:
         missing = "[geometry]" if motor.geometry is None else "turns_per_phase"
         raise InputError(
             f"The field model needs {missing}, which {motor.name or 'this motor'} lacks. Add it to the motor file "
-            "(see docs/field-model.md), or use the motor celma-3kw."
+            "(see docs/reference/field-model.md), or use the motor celma-3kw."
         )
     return motor.geometry
 
