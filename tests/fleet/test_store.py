@@ -90,6 +90,7 @@ def test_tokens_are_stored_hashed_and_can_be_revoked(store):
     secret = tokens.create_token(store, name="logger 7", scope="ingest")
     token = tokens.check_token(store, secret)
     assert (token.name, token.scope, tokens.check_token(store, secret + "x")) == ("logger 7", "ingest", None)
+    assert tokens.check_tokens(store, [secret, secret + "x", secret]) == [token, None, token]
     with store.read() as connection:
         assert secret[4:] not in str(connection.execute(select(schema.tokens)).all())
     tokens.revoke_token(store, token.id)

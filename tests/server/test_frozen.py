@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from interturn.fleet.store import Store
-from interturn.server import health
-from interturn.server.api import batcher, status
+from interturn.server import batcher, health
+from interturn.server.api import status
 from interturn.server.protection import auth
 from interturn.server.settings import Settings
 from tests.postgres import postgres  # noqa: F401

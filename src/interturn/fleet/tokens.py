@@ -44,10 +44,11 @@ class Token(Frozen):
 
 _FIELDS = select(*(tokens.c[name] for name in Token.model_fields))
 _VALID = _FIELDS.where(
-    tokens.c.digest == bindparam("digest"),
     tokens.c.revoked.is_(None),
     or_(tokens.c.expires.is_(None), tokens.c.expires > bindparam("now")),
 )
+_ONE = _VALID.where(tokens.c.digest == bindparam("digest"))
+_MANY = _VALID.add_columns(tokens.c.digest).where(tokens.c.digest.in_(bindparam("digests", expanding=True)))
 _CLAIMED = select(exists(tokens.select()) | exists(motors_table.select()))
 
 
@@ -95,8 +96,17 @@ def create_first_token(store: Store, *, name: str = "") -> str:
 def check_token(store: Store, secret: str) -> Token | None:
     """Return what a token or session allows, or None if it is unknown, revoked or expired."""
     with store.connect() as connection:
-        row = connection.execute(_VALID, {"digest": _digest(secret), "now": store.clock()}).first()
+        row = connection.execute(_ONE, {"digest": _digest(secret), "now": store.clock()}).first()
     return Token(**row._mapping) if row else None
+
+
+def check_tokens(store: Store, given: Sequence[str]) -> list[Token | None]:
+    """Check many secrets with one query."""
+    digests = {secret: _digest(secret) for secret in set(given)}
+    with store.connect() as connection:
+        rows = connection.execute(_MANY, {"digests": list(digests.values()), "now": store.clock()})
+        found = {digest: Token(**dict(zip(Token.model_fields, row, strict=True))) for *row, digest in rows}
+    return [found.get(digests[secret]) for secret in given]
 
 
 def list_tokens(store: Store) -> list[Token]:

@@ -11,8 +11,8 @@ from starlette.requests import Request
 from interturn.fleet import queries
 from interturn.fleet.store import Store
 from interturn.fleet.types import printable
-from interturn.server.api.batcher import Batcher
 from interturn.server.api.measuring import Measurer
+from interturn.server.batcher import Batcher
 from interturn.server.health import Probe
 from interturn.server.intake import BATCH_RECORDS, Intake
 from interturn.server.metrics import Metrics
@@ -46,9 +46,9 @@ class Services:
         writers = 1 if store.is_sqlite else 8
         self.measurer = Measurer(store)
         # Two stages, so that one batch is measured while the one before is committed.
-        self.measuring = Batcher(self.measurer.prepare, size=BATCH_RECORDS, writers=8)
-        self.records = Batcher(self.intake.store_measured, size=BATCH_RECORDS, writers=writers)
-        self.readings = Batcher(self.intake.store_few_readings, size=BATCH_RECORDS, writers=writers)
+        self.measuring = Batcher(self.measurer.prepare, size=BATCH_RECORDS, at_once=8)
+        self.records = Batcher(self.intake.store_measured, size=BATCH_RECORDS, at_once=writers)
+        self.readings = Batcher(self.intake.store_few_readings, size=BATCH_RECORDS, at_once=writers)
         self.one_offs = RateLimit("one-off diagnoses", per_s=1, burst=20)
         self.large_files = asyncio.Semaphore(2)
         """Held while a large upload is in memory, which bounds the memory that uploads can take."""

@@ -11,6 +11,7 @@ from interturn.fleet import tokens
 from interturn.fleet.store import Store
 from interturn.fleet.tokens import Scope, Token
 from interturn.fleet.types import StorageError
+from interturn.server.batcher import Batcher
 from interturn.server.health import SILENT_S, Probe, database_away
 from interturn.server.pages import access
 from interturn.server.protection.guards import SAFE_METHODS, is_local
@@ -65,6 +66,8 @@ class Gate:
         self._store, self._settings, self._probe = store, settings, probe
         self._requests = RateLimit("requests", settings.requests_per_s, burst=10 * settings.requests_per_s)
         self._guesses = RateLimit("wrong tokens", per_s=1, burst=100)
+        # Nothing is remembered between queries, so a token stops the moment it is revoked.
+        self._look_ups = Batcher(self._check_together, size=500, at_once=8)
 
     async def admit(self, request: Request) -> Token | None:
         """Return the caller's token, or None if it has none and needs none. Refuse anyone else."""
@@ -110,10 +113,14 @@ class Gate:
         try:
             if self._store.is_sqlite:  # A reader never waits there, and the query is cheaper than a change of thread.
                 return tokens.check_token(self._store, secret)
-            return await asyncio.wait_for(asyncio.to_thread(tokens.check_token, self._store, secret), 2 * SILENT_S)
+            async with asyncio.timeout(2 * SILENT_S):
+                return await self._look_ups.submit(None, secret)
         except (StorageError, TimeoutError) as error:
             self._probe.report(str(error) or f"{self._store.name} has not answered for {2 * SILENT_S:g} s.")
             raise database_away() from error
+
+    async def _check_together(self, secrets: list[str]) -> list[Token | None]:
+        return await asyncio.to_thread(tokens.check_tokens, self._store, secrets)
 
 
 def client_key(request: Request, token: Token | None) -> str:
