@@ -19,7 +19,7 @@ from tests.bench import rebuilt
 from tests.hard_cases.sites import Site
 
 MOTORS = 160
-FIRST_SEED = 70_000  # The check was developed on seeds below 1,000.
+FIRST_SEED = 170_000  # The check was developed on seeds below 80,000.
 DURATION_S = 10.0
 RATE_HZ = 2500.0
 CHANNELS = {"3 currents, 3 voltages": ("ia", "ib", "ic", "va", "vb", "vc"), "1 current": ("ia",)}
