@@ -9,7 +9,7 @@ import numpy as np
 from interturn.core.data.recording import Recording
 from interturn.core.errors import InputError, InterturnError
 from interturn.core.findings.baseline import Baseline, load_baseline
-from interturn.core.findings.checks import Checks
+from interturn.core.findings.checks import Check, Checks
 from interturn.core.findings.measurement import Measurement
 from interturn.core.findings.method import History, Method, Observation
 from interturn.core.findings.results import Cause, Diagnosis, Exhibits, Finding
@@ -172,8 +172,20 @@ def _checked(measured: Measured, observation: Observation | None, motor: Motor |
 
 
 def _with_checks(diagnosis: Diagnosis, checks: Checks, exhibits: Exhibits | None = None) -> Diagnosis:
+    diagnosis = _voltages_first(diagnosis, checks["voltage"])
     next_step = leading_step(diagnosis.verdict, diagnosis.next_step, checks)
     return diagnosis.model_copy(update={"checks": checks, "next_step": next_step, "exhibits": exhibits})
+
+
+def _voltages_first(diagnosis: Diagnosis, voltage: Check) -> Diagnosis:
+    """Lead with the remedy for voltages that were left out, which may be truly wrong. Only a fault is more urgent."""
+    point = diagnosis.measurement.points[0] if diagnosis.measurement else None
+    if point is None or point.read_voltage_v is None or point.v1_v or diagnosis.verdict == "fault":
+        return diagnosis
+    next_step = f"{voltage.summary}, so they were not used. {voltage.next_step} Then diagnose this recording again."
+    if diagnosis.verdict == "suspect" or diagnosis.parameter:
+        next_step += f" Meanwhile: {diagnosis.next_step[:1].lower()}{diagnosis.next_step[1:]}"
+    return diagnosis.model_copy(update={"next_step": next_step, "parameter": diagnosis.parameter or "scale"})
 
 
 def _inconclusive(refusal: Refusal, source: str, notes: tuple[str, ...]) -> Diagnosis:

@@ -52,6 +52,8 @@ class Baseline(Frozen):
     current_range_a: Range
     frequency_range_hz: Range
     voltage_range_v: Range | None
+    voltage_is_assumed: bool = False
+    """True if any recording's voltages lacked their ratio, and were scaled to the rated one."""
     other_rotation: "Baseline | None" = None
     """What a drive showed while it turned the other way."""
 

@@ -29,6 +29,9 @@ class OperatingPoint(Frozen):
     v2_v: Phasor | None = None
     v0_v: Phasor | None = None
     """A third of the sum of three measured voltages. Unequal probe gains add its conjugate to V2."""
+    read_voltage_v: PositiveFloat | None = None
+    """The voltage between lines as it was read, where that is far off the nameplate. The voltages were then either
+    scaled to the rated one or left out."""
     derived_voltage: Phase | None = None
     """With two voltages, the one that was derived from them: `C` for Vc, or `CA` for Vca."""
     aliased: NonNegativeFloat = 0.0
@@ -43,3 +46,15 @@ class OperatingPoint(Frozen):
     """Under current control, where the signals came from. All the points of such a record share one cause."""
     z2_ohm: Phasor | None = None
     """Z2 as the record itself suggests it, where a nameplate says too little."""
+
+    @property
+    def voltage_is_assumed(self) -> bool:
+        """Whether the voltages' common size is the nameplate's. Their angles and their unbalance are measured."""
+        return self.v1_v is not None and self.read_voltage_v is not None
+
+    def without_voltages(self) -> "OperatingPoint":
+        """Return the point as the currents alone would have shown it."""
+        turn = abs(self.i1_a) / self.i1_a
+        currents = {"i1_a": self.i1_a * turn, "i2_a": self.i2_a * turn, "i0_a": self.i0_a and self.i0_a * turn}
+        gone = dict.fromkeys(("v1_v", "v2_v", "v0_v", "read_voltage_v", "derived_voltage"))
+        return self.model_copy(update=currents | gone | {"noise_v": 0.0})

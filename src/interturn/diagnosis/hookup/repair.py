@@ -9,8 +9,10 @@ import numpy as np
 
 from interturn.core.data.recording import CURRENTS, LINE_VOLTAGES, Role
 from interturn.core.machine.motor import Motor
+from interturn.core.support.quantities import number
 from interturn.core.types import WINDINGS, ComplexArray, FloatArray, Phase
 from interturn.diagnosis.hookup.clamps import NAMES, Clamps, check_clamps
+from interturn.diagnosis.hookup.level import fits_nameplate, lacks_ratio
 from interturn.diagnosis.hookup.probes import Probes, check_probes
 from interturn.diagnosis.quality.refusal import clamp_trouble
 from interturn.dsp.phasors import TO_SEQUENCES, TURN
@@ -41,6 +43,8 @@ class Hookup:
     dead_clamp: str | None = None
     reversed_rotation: bool = False
     assumes_no_zero_sequence: bool = False
+    read_voltage_v: float | None = None
+    """As in `OperatingPoint`."""
     corrections: list[str] = field(default_factory=list)
     """Mistakes that were found."""
     notes: list[str] = field(default_factory=list)
@@ -63,7 +67,7 @@ class Hookup:
         return matrix
 
     def drop_voltages(self, why: str) -> None:
-        self.voltages = None
+        self.voltages = self.read_voltage_v = None
         self.corrections.append(f"The voltages were not used, because {why}")
 
     def reorder_currents(self, order: list[int]) -> None:
@@ -128,7 +132,9 @@ def find_hookup(channels: Mapping[Role, complex], frequency_hz: float, motor: Mo
     turned = False
     if hookup.voltages is not None:
         sequences = hookup.sequences(phasors).tolist()
-        _check_voltage_size(hookup, sequences, frequency_hz, motor)
+        _check_voltage_balance(hookup, sequences)
+        if motor and hookup.voltages is not None:
+            _check_voltage_level(hookup, sequences, probes.roles, frequency_hz, motor)
         turned = hookup.voltages is not None and _check_pairing(hookup, sequences, motor)
 
     backwards = [
@@ -175,20 +181,37 @@ def _match_rotation(hookup: Hookup, phasors: ComplexArray) -> None:
     hookup.drop_voltages("they rotate the other way from the currents. Two leads or clamps are swapped.")
 
 
-def _check_voltage_size(hookup: Hookup, sequences: list[complex], frequency_hz: float, motor: Motor | None) -> None:
+def _check_voltage_balance(hookup: Hookup, sequences: list[complex]) -> None:
     _, i1_a, i2_a, v1_v, v2_v, _ = map(abs, sequences)
     if math.isclose(i1_a, v1_v, rel_tol=1e-6):
         raise clamp_trouble("The currents are copies of the voltages", "The same signals were given both roles.")
     # A running motor answers an unbalanced supply with several times as much unbalance in its currents.
     if v2_v > 0.05 * v1_v and i2_a * v1_v < 2 * v2_v * i1_a:
         hookup.drop_voltages(f"they are {v2_v / v1_v:.0%} unbalanced while the currents are not. Check the probes.")
-    elif motor:
-        level, speed = math.sqrt(3) * v1_v / motor.rated_voltage_v, frequency_hz / motor.rated_frequency_hz
-        if not 0.65 * min(1, speed) < level < 1.35 * min(1.1, speed + 0.2):
-            hookup.drop_voltages(
-                f"{math.sqrt(3) * v1_v:.3g} V between lines does not fit the nameplate. Check the probes' ratio, "
-                "and whether these are phase or line voltages."
-            )
+
+
+def _check_voltage_level(
+    hookup: Hookup, sequences: list[complex], roles: tuple[Role, ...], frequency_hz: float, motor: Motor
+) -> None:
+    """Scale voltages that lack their ratio, which changes neither V2/V1 nor an angle. Leave out others that are off."""
+    assert hookup.voltages is not None
+    current_a, line_v = abs(sequences[1]), math.sqrt(3) * abs(sequences[3])
+    if fits_nameplate(line_v, frequency_hz, motor):
+        return
+    read = f"{number(line_v)} V between lines"
+    if lacks_ratio(line_v, roles, current_a, frequency_hz, motor):
+        ratio = motor.rated_voltage_v / line_v
+        hookup.voltages = ratio * hookup.voltages
+        hookup.voltage_sum = None if hookup.voltage_sum is None else ratio * hookup.voltage_sum
+        hookup.notes.append(
+            f"The voltages read {read}, so they lack their ratio and were scaled to the rated voltage. "
+            "Give the probe ratio for the voltage, the power and a finer limit."
+        )
+    else:
+        hookup.drop_voltages(
+            f"{read} does not fit the nameplate. Check the probes' ratio, and whether these are phase or line voltages."
+        )
+    hookup.read_voltage_v = line_v
 
 
 def _check_pairing(hookup: Hookup, sequences: list[complex], motor: Motor | None) -> bool:

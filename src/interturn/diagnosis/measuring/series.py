@@ -78,6 +78,7 @@ class Series:
             derived_line=hookup.derived_line,
             v1_v=v1_v,
             v2_v=v2_v,
+            read_voltage_v=hookup.read_voltage_v,
             v0_v=voltages[2] if voltages and hookup.voltage_sum is not None else None,
             derived_voltage=hookup.derived_voltage if voltages else None,
             aliased=_aliased(self.sample_rate_hz / frequency_hz),

@@ -36,9 +36,13 @@ def assess(running: Running) -> Check:
     figures |= {f"{role}_a": line_a for role, line_a in zip(roles, running.currents_a, strict=False)}
     power = ""
     if power_va:
-        figures["power_kw"] = power_kw = power_va.real / 1000
         figures["power_factor"] = factor = abs(power_va.real) / abs(power_va)
-        power = f", {number(power_kw)} kW at a power factor of {factor:.2f}"
+        power = f" at a power factor of {factor:.2f}"
+    if running.point and running.point.voltage_is_assumed:
+        power_va = None
+    if power_va:
+        figures["power_kw"] = power_kw = power_va.real / 1000
+        power = f", {number(power_kw)} kW{power}"
     if motor is None:
         return graded(
             "not_assessed", f"{amperes(current_a)}{power}, with no rating to compare", figures, GIVE_NAMEPLATE

@@ -33,6 +33,12 @@ _HIGH = (
 )
 _FREQUENCY = "Check the generator's governor. If a drive feeds this motor, state that with the nameplate."
 _DRIVE = "Check the motor's data and the voltage curve in the drive's settings."
+_GIVE_RATIO = "Give the ratio of the probes or voltage transformers as the scale."
+_SETTLE = (
+    "Measure the voltage between lines at the motor. If it differs, give the probes' ratio as the scale, and name each "
+    "channel as the phase or line voltage that it is. If it is the same, check the nameplate, the star or delta links "
+    "and the supply."
+)
 _LABELS = {
     "vab_v": ("Voltage, AB", "V"),
     "vbc_v": ("Voltage, BC", "V"),
@@ -46,8 +52,11 @@ _LABELS = {
 def assess(running: Running) -> Check:
     """Grade the mean line-to-line voltage."""
     figures: dict[str, float | None] = dict.fromkeys(_LABELS)
-    figures |= zip(("vab_v", "vbc_v", "vca_v"), running.voltages_v, strict=False)
     figures["frequency_hz"] = running.frequency_hz if running.frequency_measured else None
+    if running.point and (read_v := running.point.read_voltage_v):
+        found = f"The voltages read {number(read_v)} V between lines, which does not fit the nameplate"
+        return graded("not_assessed", found, figures, _GIVE_RATIO if running.voltages_v else _SETTLE)
+    figures |= zip(("vab_v", "vbc_v", "vca_v"), running.voltages_v, strict=False)
     if not running.voltages_v:
         return graded("not_assessed", "No usable voltages were measured", figures, RECORD_VOLTAGES)
     voltage_v = sum(running.voltages_v) / 3

@@ -53,6 +53,7 @@ SUPPLY_WANDER_OF_RATED = 0.0117  # Without voltages: 0.2% of supply unbalance. J
 BUILT_IN_DRIFT = 0.015  # of the learnt asymmetry, which warms up too. Judged.
 ADMITTANCE_DRIFT = 0.007  # of a learnt Y2, with saturation and load. Judged.
 UNKNOWN_MOTOR_ADMITTANCE_ERROR = 0.28  # Z2 is a sixth to a tenth of the rated impedance, which is itself a guess.
+VOLTAGE_LEVEL = 0.04  # of the rated voltage, by which a bus strays from it. IEC 60034-1 allows 10% at times.
 WARMING_K = 15.0  # the winding's usual distance from its mean temperature. Judged.
 UNUSUAL_WARMING_K = 60.0  # Class F allows a rise of 105 K from cold.
 UNUSUAL_SCATTER = 1.8  # times the usual, since real errors have longer tails than a Gaussian's. Judged.

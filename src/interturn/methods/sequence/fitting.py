@@ -107,6 +107,7 @@ def _fit(taught: Sequence[tuple[OperatingPoint, Measurement]], motor: Motor | No
         current_range_a=(min(currents), max(currents)),
         frequency_range_hz=(min(frequencies), max(frequencies)),
         voltage_range_v=(min(voltages), max(voltages)) if voltages else None,
+        voltage_is_assumed=any(point.voltage_is_assumed for point in points),
     )
 
 
@@ -117,6 +118,7 @@ def promised_limit_a(point: OperatingPoint, motor: Motor | None) -> float:
         parts = explain(point, motor, None)
         supply_a, own_a = abs(parts.supply_a), noise_a(point, parts.admittance_s)
         warmed_a = abs(warming_a(parts, assume.WARMING_K))
+        own_a = math.hypot(own_a, assume.VOLTAGE_LEVEL * supply_a * point.voltage_is_assumed)
     else:
         # All of I2 may be the supply's, and voltages bring about as much noise again.
         supply_a, own_a, warmed_a = abs(point.i2_a) + assume.BUILT_IN_OF_RATED * scale_a, 2 * point.noise_a, 0.0

@@ -85,6 +85,8 @@ def _setting(
 def _of_states(points: Sequence[OperatingPoint], setting: Setting) -> Decision:
     """Decide by the baseline where it applies. The nameplate may add a finer limit, or a graver verdict."""
     motor, baseline = setting.motor, setting.baseline
+    if baseline and not baseline.has_voltages and points[-1].voltage_is_assumed:
+        points = [point.without_voltages() for point in points]
     why_not = baseline and misfit(points[-1], motor, baseline)
     unlearnt = setting._replace(baseline=None, instrument="unknown")
     if baseline is None or why_not:

@@ -38,6 +38,8 @@ def prior_admittance_error(point: OperatingPoint, motor: Motor | None) -> float:
     """Return the relative error of Y2 without a baseline."""
     if not is_oriented(point, motor) and not is_motoring(-point.i1_a.conjugate()):
         return _OPEN_HOOKUP_ERROR
+    if point.voltage_is_assumed:  # Their size no longer vouches that they are not line voltages under phase names.
+        return _OPEN_HOOKUP_ERROR
     return machine_kind(motor).admittance_error if motor else assume.UNKNOWN_MOTOR_ADMITTANCE_ERROR
 
 
@@ -81,6 +83,8 @@ def from_baseline(point: OperatingPoint, motor: Motor | None, baseline: Baseline
         assume.ADMITTANCE_DRIFT * abs(parts.supply_a),
     ]
     expected = Expected("baseline", parts, 0.0, 0.0)
+    if point.voltage_is_assumed or baseline.voltage_is_assumed:
+        errors_a += [assume.VOLTAGE_LEVEL * abs(part_a) for part_a in (parts.supply_a, parts.built_in_a)]
     # With more or fewer sensors than were learnt, their errors fall otherwise.
     if (point.i0_a is None) != (baseline.zero_sequence_ratio is None):
         errors_a.append(0.7 * assume.CLAMP_GAIN * abs(point.i1_a))

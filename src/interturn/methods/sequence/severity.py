@@ -59,7 +59,7 @@ def measure_severity(decision: Decision, motor: Motor | None) -> Severity:
 def _loop_watts(decision: Decision) -> float | None:
     """Return the power that the short draws, 3·V1·ΔI1·cos θ, where the residual's angle gives θ."""
     residual, voltage_v = decision.residual, decision.point.v1_v
-    if voltage_v is None or decision.phase not in residual.sectors_deg:
+    if voltage_v is None or decision.point.voltage_is_assumed or decision.phase not in residual.sectors_deg:
         return None
     lag_deg = (residual.sectors_deg[decision.phase][1] - COIL_EDGE_DEG - degrees(residual.value_a) + 180) % 360 - 180
     return 3 * voltage_v * decision.size_a * math.cos(math.radians(min(85.0, max(0.0, lag_deg))))
