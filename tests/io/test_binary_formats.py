@@ -1,6 +1,7 @@
 import gzip
 import io
 import struct
+import subprocess
 import sys
 import zipfile
 import zlib
@@ -15,7 +16,7 @@ from nptdms import ChannelObject, TdmsWriter
 from scipy.io import savemat
 
 from interturn.core.errors import InputError
-from interturn.io import read, read_bytes, read_pieces, table
+from interturn.io import isolation, read, read_bytes, read_pieces, table
 from interturn.io.isolation import isolated
 from interturn.io.source import Source
 from tests.instruments import STYLES, Signals
@@ -257,3 +258,18 @@ def test_damaged_parquet_prints_nothing_and_spoils_no_later_file(tmp_path, capfd
     with pytest.raises(InputError, match="damaged"):
         read(damaged)
     assert (read(path).samples, capfd.readouterr()) == (100, ("", ""))
+
+
+def test_one_process_reads_file_after_file_until_one_is_damaged(tmp_path, monkeypatch):
+    path, _ = STYLES["frame.parquet"].save(Signals.balanced(100), tmp_path)
+    data, started, start = path.read_bytes(), [], subprocess.Popen
+    isolation._stop_idle()
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(1) or start(*a, **k))
+    for _ in range(3):
+        assert read_bytes(data).samples == read(path).samples == 100
+        with pytest.raises(InputError, match="truncated"):
+            read_bytes(data[:-10])
+    assert len(started) == 1
+    with pytest.raises(InputError, match="damaged"):
+        read_bytes(data[:4] + b"\xff" * 40 + data[44:])
+    assert (read_bytes(data).samples, len(started)) == (100, 2)

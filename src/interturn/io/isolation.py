@@ -22,16 +22,18 @@ from interturn.io.source import Source, refusing_damage
 
 _TIMEOUT_S = 60
 _SLOWEST_BYTES_PER_S = 1_000_000
-_idle: dict[int, "subprocess.Popen[bytes]"] = {}
-"""A child kept for the next file, by the process that started it. Starting one takes about half a second."""
+_MOST_IDLE = 3
+_idle: dict[int, list["subprocess.Popen[bytes]"]] = {}
+"""Children kept for the next files, by the process that started them. Starting one takes about half a second, and a
+server's threads may each need one."""
 
 
 def isolated(
     reader: Callable[..., Iterator[Any]], format_name: str, source: Source, *arguments: object
 ) -> Iterator[Any]:
-    """Yield what `reader(source, *arguments)` yields. No child is reused after untrusted bytes or an error."""
-    kept = None if source.untrusted else _idle.pop(os.getpid(), None)
-    child = kept if kept and kept.poll() is None else _start()
+    """Yield what `reader(source, *arguments)` yields. No child is reused once its library has met damage."""
+    idle = _idle.setdefault(os.getpid(), [])
+    child = _take(idle)
     if isinstance(source.content, Path):
         source = replace(source, content=source.content.absolute())
     timeout_s = _TIMEOUT_S + (0 if source.untrusted else source.size // _SLOWEST_BYTES_PER_S)
@@ -39,10 +41,10 @@ def isolated(
     reusable = finished = False
     try:
         while not finished:
-            items, error, finished = _ask(child, job, timeout_s)
+            items, error, sound, finished = _ask(child, job, timeout_s)
             job = None
-            if finished and not error and not source.untrusted:
-                reusable = _idle.setdefault(os.getpid(), child) is child
+            if reusable := finished and sound and len(idle) < _MOST_IDLE:
+                idle.append(child)
             yield from items
             if error:
                 raise error
@@ -54,6 +56,14 @@ def isolated(
     finally:
         if not reusable:
             _stop(child)
+
+
+def _take(idle: list["subprocess.Popen[bytes]"]) -> "subprocess.Popen[bytes]":
+    with suppress(IndexError):
+        while (child := idle.pop()).poll() is not None:
+            _stop(child)
+        return child
+    return _start()
 
 
 def _start() -> "subprocess.Popen[bytes]":
@@ -83,7 +93,7 @@ def _stop(child: "subprocess.Popen[bytes]") -> None:
 
 @atexit.register
 def _stop_idle() -> None:
-    if child := _idle.pop(os.getpid(), None):
+    for child in _idle.pop(os.getpid(), ()):
         _stop(child)
 
 
@@ -101,16 +111,19 @@ def _serve() -> None:
 
 def _answers(
     reader: Callable[..., Iterator[Any]], format_name: str, source: Source, arguments: tuple[object, ...]
-) -> Iterator[tuple[list[Any], Exception | None, bool]]:
-    """Read one item ahead, so that the last can say that it is, and the child is free even if no more is asked."""
+) -> Iterator[tuple[list[Any], Exception | None, bool, bool]]:
+    """Yield items, any error, whether the library is still to be trusted, and whether that was all.
+
+    It reads one item ahead, so that the last can say that it is, and the child is free even if no more is asked.
+    """
     held: list[Any] = []
     try:
         with refusing_damage(source, format_name):
             for item in reader(source, *arguments):
                 if held:
-                    yield held, None, False
+                    yield held, None, True, False
                 held = [item]
     except (InterturnError, OSError) as error:
-        yield held, error, True
+        yield held, error, error.__cause__ is None, True  # Our own refusals have no cause.
     else:
-        yield held, None, True
+        yield held, None, True, True
