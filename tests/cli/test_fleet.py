@@ -1,4 +1,5 @@
 import json
+import re
 from typing import get_args
 
 import pytest
@@ -146,3 +147,24 @@ def test_json_has_a_line_for_every_file_and_old_records_need_backfill(fleet, ala
     assert (missing["file"], missing["status"], result.code) == ("missing.csv", "rejected", 1)
     assert (old["time"], old["clock_fault"], "--backfill" in result.err) == ("2019-01-15T00:00:00Z", True, True)
     assert fleet("ingest", alarmed, "2019-01-15.csv", "--backfill").startswith("Stored 1 record")
+
+
+def test_a_backup_replaces_only_an_unchanged_backup_of_its_own_fleet(fleet, tmp_path):
+    fleet("settings", "--stale-minutes", 20)
+    fleet("settings", "--stale-minutes", 30, "--database", "other.db")
+    fleet("backup", "night.db")
+    fleet("settings", "--stale-minutes", 40)
+    fleet("backup", "night.db")
+    fleet("restore", "night.db", "--database", "again.db")
+    assert "--stale-minutes 40" in fleet("settings", "--database", "again.db")
+    fleet("backup", "night.db", "--database", "again.db")
+
+    fleet("backup", "others.db", "--database", "other.db")
+    fleet("backup", "used.db")
+    fleet("token", "--name", "logger", "--database", "used.db")
+    for name in ("others.db", "other.db", "again.db", "used.db"):
+        before = (tmp_path / name).read_bytes()
+        assert re.search("unchanged backup of this fleet.*--force", fleet("backup", name, fails=True))
+        assert (tmp_path / name).read_bytes() == before
+    fleet("backup", "others.db", "--force")
+    fleet("backup", "others.db")

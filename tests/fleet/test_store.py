@@ -160,8 +160,7 @@ def test_a_backup_restores_to_the_same_fleet(store, tmp_path, clock):
     assert (list(backup.parent.iterdir()), backup.read_bytes()) == ([backup], saved)
     with Store(tmp_path / "restored.db", clock=clock) as restored:
         assert contents(restored) == contents(store)
-    with pytest.raises(InputError, match="exists"):
-        transfer.backup(store, backup)
+    transfer.backup(store, backup)
     with pytest.raises(ConflictError, match="holds a fleet"):
         transfer.restore(backup, tmp_path / "restored.db")
     backup.write_bytes(saved[: len(saved) // 2])

@@ -38,7 +38,7 @@ def settings(
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(help="A new file.")],
+    file: Annotated[Path, typer.Argument(help="A new file, or an earlier backup of this fleet.")],
     force: ForceOption = False,
     database: Database = DEFAULT_DATABASE,
 ) -> None:

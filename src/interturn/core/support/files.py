@@ -49,12 +49,18 @@ def read_small_text(path: PathLike, *, what: str, limit_bytes: int = 1_000_000) 
 
 
 def check_output(
-    path: PathLike | None, own_kind: OwnKind | None, *, force: bool, inputs: Iterable[PathLike | None] = ()
+    path: PathLike | None,
+    own_kind: OwnKind | None,
+    *,
+    force: bool,
+    inputs: Iterable[PathLike | None] = (),
+    kind: str = "an earlier result of this kind",
 ) -> None:
     """Apply the rule for every output, before the work begins.
 
     An output may replace an empty file, or an earlier result of its own kind. Any other file could be someone's data,
     and is replaced only with `force`. One of the `inputs` is never replaced. With no `path` there is nothing to check.
+    `kind` says in words what `own_kind` recognises.
     """
     if path is None:
         return
@@ -73,9 +79,9 @@ def check_output(
             return
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror or error}. Choose another place.") from error
+    why = f"is not known to be {kind}, so it could" if own_kind else "could"
     raise InputError(
-        f"{target} exists, and is not an earlier result of this kind, so it could be someone's data. "
-        "Choose another name, or force its replacement.",
+        f"{target} exists, and {why} be someone's data. Choose another name, or force its replacement.",
         parameter="force",
     )
 

@@ -1,5 +1,6 @@
 """The fleet's own settings. They are in its database, so that every process agrees on them."""
 
+import secrets
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -12,7 +13,8 @@ from interturn.fleet.database.schema import settings
 from interturn.fleet.store import Store, upsert
 
 STALE_MINUTES = 15.0
-_ALL = select(settings.c.name, settings.c.value)
+_IDENTITY = "identity"
+_ALL = select(settings.c.name, settings.c.value).where(settings.c.name != _IDENTITY)
 
 
 def _known_zone(name: str) -> str:
@@ -34,6 +36,19 @@ class Settings(Frozen):
 
 def load_settings(connection: Connection) -> Settings:
     return Settings.model_validate({row.name: row.value for row in connection.execute(_ALL)})
+
+
+def load_identity(connection: Connection) -> int | None:
+    """Return the number that tells this fleet's backups from another's. A restored or moved fleet keeps it."""
+    value = connection.scalar(select(settings.c.value).where(settings.c.name == _IDENTITY))
+    return int(value) if value else None
+
+
+def draw_identity(store: Store) -> None:
+    """Give the fleet that number, of 31 bits, unless it has one."""
+    with store.write() as connection:
+        statement = upsert(connection, settings).values(name=_IDENTITY, value=str(1 + secrets.randbelow(2**31 - 1)))
+        connection.execute(statement.on_conflict_do_nothing())
 
 
 def change_settings(store: Store, **changes: float | str | None) -> Settings:
