@@ -20,6 +20,7 @@ MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 TUTORIALS = sorted((ROOT / "docs" / "tutorials").glob("*.md"))
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PORTS = ("PORT", "METER_PORT", "MAIL_PORT")
 HEAVY = {"numpy", "scipy", "polars", "sklearn", "matplotlib", "jinja2", "sqlalchemy", "fastapi", "distributed"}
 
 
@@ -85,8 +86,9 @@ def test_help_imports_nothing_heavy():
 def test_tutorial_runs_in_an_empty_folder(page, tmp_path, program):
     script = "\n".join(code for language, code in FENCED.findall(text_of(page)) if language == "sh")
     assert "interturn " in script
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    with contextlib.ExitStack() as held:  # All at once, so that they differ.
+        probes = {name: held.enter_context(socket.create_server(("127.0.0.1", 0))) for name in PORTS}
+        ports = {name: str(probe.getsockname()[1]) for name, probe in probes.items()}
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     folder, log = tmp_path / "empty", tmp_path / "log.txt"
     folder.mkdir()
@@ -94,7 +96,7 @@ def test_tutorial_runs_in_an_empty_folder(page, tmp_path, program):
         shell = subprocess.Popen(
             [program("bash"), "-euxo", "pipefail", "-c", script],
             cwd=folder,
-            env=os.environ | {"PATH": path, "PORT": str(port)},
+            env=os.environ | {"PATH": path, **ports},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
