@@ -39,3 +39,14 @@ def test_only_an_earlier_conversion_is_replaced_without_force(cli, name, tmp_pat
 def test_a_stray_data_file_is_not_replaced(cli, tmp_path):
     (tmp_path / "out.dat").write_text("1 2 3")
     assert cli("convert", STYLES["plain.csv"].save(SIGNALS, tmp_path)[0], "--out", tmp_path / "out.cfg").code == 1
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_meters_log_is_converted_again_without_force(cli, name, tmp_path):
+    rows = [f"2024-05-06T10:{minute:02}:00Z,{5.25 + minute / 100},5.3,5.2,400,401,399,0.8\n" for minute in range(60)]
+    for each in ("log.csv", "theirs.csv"):
+        (tmp_path / each).write_text("time,Ia,Ib,Ic,Vab,Vbc,Vca,pf\n" + "".join(rows))
+    assert [cli("convert", tmp_path / "log.csv", "--out", tmp_path / name).code for _ in range(2)] == [0, 0]
+    logs = [read(tmp_path / each).log.readings for each in ("log.csv", name)]
+    np.testing.assert_array_equal(logs[0].currents_a, logs[1].currents_a)
+    assert cli("convert", tmp_path / "log.csv", "--out", tmp_path / "theirs.csv").code == 1

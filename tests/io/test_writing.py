@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import comtrade
 import numpy as np
+import polars as pl
 import pytest
 
 from interturn.core.data.recording import Channel, Recording
@@ -53,3 +54,27 @@ def test_an_unknown_extension_is_refused(recording, tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.parquet"):
         write(recording, tmp_path / "run.doc")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet", "run.cfg", "run.cff"])
+def test_write_replaces_its_own_file_and_any_other_only_by_force(recording, name, tmp_path):
+    path, theirs = tmp_path / name, pl.DataFrame({"time": [0.0, 0.1], "Ia": [1.0, 2.0]})
+    (theirs.write_parquet if path.suffix == ".parquet" else theirs.write_csv)(path)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="someone's data") as refusal:
+        write(recording, path)
+    assert (refusal.value.parameter, path.read_bytes()) == ("force", before)
+    write(recording, path, force=True)
+    write(recording.between(0, 0.05), path)
+    assert read(path).samples == 240
+
+
+def test_write_replaces_what_the_first_release_wrote(recording, tmp_path):
+    frame = pl.DataFrame({"time": np.arange(480) / 4800, "Ia": VALUES[0]})
+    frame.write_csv(tmp_path / "run.csv")
+    frame.write_parquet(tmp_path / "run.parquet", metadata={"sample_rate_hz": "4800.0"})
+    (tmp_path / "run.cfg").write_text("interturn,,1999\r\n")
+    (tmp_path / "run.dat").write_bytes(b"\1\0\0\0")
+    for name in ("run.csv", "run.parquet", "run.cfg"):
+        write(replace(recording, channels=recording.channels[:1]), tmp_path / name)
+        assert read(tmp_path / name).samples == 480

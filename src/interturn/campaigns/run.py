@@ -108,7 +108,7 @@ def _make(folder: Path, file_type: str, engine: str, records: list[Record]) -> l
 
 def _save(folder: Path, file_type: str, record: Record, result: Simulation) -> Truth:
     recording = _averaged(record, result.recording) if record.kind == "cycle" else result.recording
-    write(recording, folder / "recordings" / f"{record.name}.{file_type}")
+    write(recording, folder / "recordings" / f"{record.name}.{file_type}", force=True)  # The folder is the campaign's.
     # Written last, so that it marks the record as finished.
     facts = {"truth": result.truth.model_dump(), "scenario": record.scenario.model_dump(exclude_defaults=True)}
     write_text(folder / "truth" / f"{record.name}.json", json.dumps(facts) + "\n")

@@ -50,7 +50,7 @@ def demo(
     diagnoses = []
     for seed, (path, fault) in enumerate(faults.items()):
         scenario = Scenario.model_validate(SITE | {"fault": fault, "seed": seed})
-        write(simulate(motor, scenario).recording, path, origin="simulated")
+        write(simulate(motor, scenario).recording, path, force=force, origin="simulated")
         diagnoses.append(diagnose(read(path), motor=motor))
         print(summary(diagnoses[-1]), end="\n\n")
     write_report(diagnoses, out / "report.html", preface=PREFACE)

@@ -30,7 +30,7 @@ def convert(
     data_files = [file.with_suffix(end) for file in files if file.suffix.lower() == ".cfg" for end in (".dat", ".DAT")]
     check_recording_output(out, "converted", force=force, inputs=[*files, *data_files, profile])
     recording = read(files, rate_hz=rate, channels=channels, kind=kind, scale=scale, profile=profile)
-    write(recording, out, origin="converted")
+    write(recording, out, force=force, origin="converted")
     for note in recording.notes:
         complain(with_options(printable(note)))
     print(f"Wrote {out}: {len(recording.channels)} channels, {recording.samples:,} samples.")

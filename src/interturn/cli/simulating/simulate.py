@@ -74,7 +74,7 @@ def simulate(
     wanted = build_scenario(override(flatten(stored), given | flatten(parse_assignments(assignments or ()))))
     with progress("Simulating") as advance:
         result = simulation.simulate(load_motor(motor), wanted, engine=engine, progress=advance)
-    write(result.recording, out, origin="simulated")
+    write(result.recording, out, force=force, origin="simulated")
     if as_json:
         print(json.dumps({"file": str(out), **result.truth.model_dump(), "scenario": wanted.model_dump()}))
     else:
