@@ -76,5 +76,5 @@ def test_every_setting_is_in_the_manual():
             )
             yield from keys(inner, f"{prefix}{name}.") if inner else [prefix + name]
 
-    manual = (Path(__file__).parents[2] / "docs" / "guides" / "simulation.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "simulator-settings.md").read_text(encoding="utf-8")
     assert [key for key in keys(Scenario, "") if f"`{key}`" not in manual] == []

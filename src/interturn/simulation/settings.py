@@ -31,7 +31,7 @@ def flatten(
 
     def add(key: str, value: object) -> None:
         if key.count(".") > _DEEPEST:
-            raise InputError(f"The setting {key} is nested too deeply. See docs/guides/simulation.md for the settings.")
+            raise InputError(f"The setting {key} is nested too deeply. See docs/reference/simulator-settings.md.")
         if isinstance(value, Mapping) and value and not whole(value):
             for name, inner in value.items():
                 add(f"{key}.{name}", inner)
@@ -90,6 +90,6 @@ def build_scenario(flat: Mapping[str, Any]) -> Scenario:
         return Scenario.model_validate(nested)
     except ValidationError as error:
         problems = describe(error).replace(
-            "Extra inputs are not permitted", "no such setting (see docs/guides/simulation.md)"
+            "Extra inputs are not permitted", "no such setting (see docs/reference/simulator-settings.md)"
         )
         raise InputError(f"This cannot be simulated. Correct {problems}.") from error

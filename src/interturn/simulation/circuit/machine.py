@@ -1,7 +1,8 @@
 """The state equations of a cage motor with a shorted loop, in stationary αβ axes.
 
 The five states are the stator's ampere-turn current (α, β), the rotor flux (α, β) and the loop current. In those
-terms the machine is the sound one, and the lines carry the loop's ampere-turns on top; see docs/guides/simulation.md.
+terms the machine is the sound one, and the lines carry the loop's ampere-turns on top.
+See docs/reference/simulation-models.md.
 """
 
 import math
