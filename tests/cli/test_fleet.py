@@ -82,6 +82,8 @@ def test_a_bad_file_is_named_and_kept_and_stops_no_other(fleet, tmp_path):
     assert "07:01:00Z" in fleet("records", "m")
     assert "bad.csv" in fleet("quarantine")
     fleet("quarantine", 1, "--out", "saved.csv")
+    fleet("quarantine", 1, "--out", "saved.csv")
+    assert "--force" in fleet("quarantine", 1, "--out", "good.csv", fails=True)
     assert (tmp_path / "saved.csv").read_text() == "no numbers here"
     assert "no motor 'x'" in fleet("ingest", "x", "good.csv", fails=True)
     assert "bad.csv" in fleet("attach", "m", "--model", "bad.csv", fails=True)

@@ -1,7 +1,13 @@
+from functools import partial
+
 import pytest
 
 from interturn.core.errors import InputError
+from interturn.core.findings.baseline import load_baseline
 from interturn.core.support.files import check_output, is_baseline, is_comparison, is_model, is_report, table_with
+from interturn.diagnosis.diagnosing import unreadable
+from interturn.methods.model import load_model, save_model
+from interturn.report.html import write_report
 from interturn.report.page import render_page
 
 
@@ -43,3 +49,19 @@ def test_a_page_replaces_only_its_own_kind_of_page(tmp_path, title, kind):
     page = tmp_path / "page.html"
     page.write_text(render_page("base.html").replace("<title>", f"<title>{title}"), encoding="utf-8")
     assert [each for each in (is_report, is_comparison) if each(page)] == ([kind] if kind else [])
+
+
+@pytest.mark.parametrize("kind", ["baseline", "model", "report"])
+def test_python_replaces_its_own_result_and_other_files_only_by_force(request, kind, tmp_path):
+    fixtures, path = request.config.rootpath / "tests/fixtures", tmp_path / "out"
+    save = {
+        "baseline": load_baseline(fixtures / "baseline-v1.json").save,
+        "model": partial(save_model, load_model(fixtures / "combined-v1.model")),
+        "report": partial(write_report, unreadable("a.csv", InputError("It is empty."))),
+    }[kind]
+    path.write_text("time,Ia\n0,1\n")
+    with pytest.raises(InputError, match=f"not known to be a {kind}"):
+        save(path)
+    assert path.read_text() == "time,Ia\n0,1\n"
+    save(path, force=True)
+    save(path)

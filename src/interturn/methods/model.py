@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from interturn.core.errors import InputError
-from interturn.core.support.files import PathLike, atomic_path
+from interturn.core.support.files import PathLike, atomic_path, check_output, is_model
 from interturn.core.types import describe
 from interturn.methods.predictors.plain import ArrayStore
 from interturn.methods.trained import FORMAT, VERSION, Model
@@ -52,8 +52,9 @@ def model_to_bytes(model: Model) -> bytes:
     return stream.getvalue()
 
 
-def save_model(model: Model, path: PathLike) -> None:
-    """Write a model file."""
+def save_model(model: Model, path: PathLike, *, force: bool = False) -> None:
+    """Write a model file. A file that is no model is replaced only with `force`."""
+    check_output(path, is_model, force=force, kind="a model")
     contents = model_to_bytes(model)
     with atomic_path(path) as scratch:
         scratch.write_bytes(contents)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from markupsafe import Markup
 
 from interturn.core.findings.results import Diagnosis
-from interturn.core.support.files import PathLike, write_text
+from interturn.core.support.files import PathLike, check_output, is_report, write_text
 from interturn.report.details import Details
 from interturn.report.overview import urgency
 from interturn.report.page import render_page
@@ -18,9 +18,15 @@ MOST_ILLUSTRATED = 40
 
 
 def write_report(
-    diagnoses: Diagnosis | Iterable[Diagnosis], path: PathLike, *, details: Details | None = None, preface: str = ""
+    diagnoses: Diagnosis | Iterable[Diagnosis],
+    path: PathLike,
+    *,
+    details: Details | None = None,
+    preface: str = "",
+    force: bool = False,
 ) -> None:
-    """Write `render_report` to a file."""
+    """Write `render_report` to a file. One that is no report is replaced only with `force`."""
+    check_output(path, is_report, force=force, kind="a report")
     write_text(path, render_report(diagnoses, details=details, preface=preface))
 
 

@@ -57,7 +57,7 @@ def baseline(
                 yield chain([first], pieces)
 
         learnt = interturn.learn_baseline(recordings(), motor=nameplate)
-    learnt.save(out)
+    learnt.save(out, force=force)
     low_a, high_a = learnt.current_range_a
     kind_of_file = ("log" if of_logs else "recording") + "s" * (len(files) > 1)
     print(

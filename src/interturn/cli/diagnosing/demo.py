@@ -53,6 +53,6 @@ def demo(
         write(simulate(motor, scenario).recording, path, force=force, origin="simulated")
         diagnoses.append(diagnose(read(path), motor=motor))
         print(summary(diagnoses[-1]), end="\n\n")
-    write_report(diagnoses, out / "report.html", preface=PREFACE)
+    write_report(diagnoses, out / "report.html", preface=PREFACE, force=force)
     print(f"Open the report in a browser: {out / 'report.html'}")
     print(f"Diagnose a file yourself:     interturn diagnose {shlex.quote(str(path))} --motor {MOTOR}")

@@ -125,7 +125,7 @@ def diagnose(
     if report and for_report:
         from interturn.report.html import write_report
 
-        write_report(for_report, report, details=details)
+        write_report(for_report, report, details=details, force=force)
         complain(f"Wrote {report}")
     raise typer.Exit(code)
 

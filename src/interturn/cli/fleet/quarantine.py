@@ -100,6 +100,11 @@ def _save(store: "Store", entry_id: int, out: Path, force: bool) -> None:
     from interturn.core.support.files import atomic_path, check_output
     from interturn.fleet.intake.quarantine import quarantined_data
 
-    check_output(out, None, force=force, inputs=[store.name])
+    data = quarantined_data(store, entry_id)
+
+    def is_its_copy(path: Path) -> bool:
+        return path.stat().st_size == len(data) and path.read_bytes() == data
+
+    check_output(out, is_its_copy, force=force, inputs=[store.name], kind="a copy of this entry")
     with atomic_path(out) as scratch:
-        scratch.write_bytes(quarantined_data(store, entry_id))
+        scratch.write_bytes(data)

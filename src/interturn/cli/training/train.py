@@ -47,7 +47,7 @@ def train(
     plan = evaluation.Plan(target, group_by, task, sound, folds, seed, currents_only)
     with progress("Training") as report:
         model, scored = evaluation.train(dataset, recipe, plan, runner=Runner(workers, scheduler), progress=report)
-    save_model(model, out)
+    save_model(model, out, force=force)
     print(evaluation_text(scored.to_json()), end="\n\n")
     print(with_options(printable(f"Verdicts: {verdicts_text(model)}.")))
     print(printable(f"Wrote {out}. Use it with: interturn diagnose FILE --model {out}"))

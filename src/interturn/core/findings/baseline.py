@@ -9,7 +9,7 @@ from interturn.core.errors import InputError
 from interturn.core.findings.measurement import Instrument
 from interturn.core.findings.point import DriveSource, OperatingPoint
 from interturn.core.machine.motor import Motor
-from interturn.core.support.files import PathLike, read_small_text, write_text
+from interturn.core.support.files import PathLike, check_output, is_baseline, read_small_text, write_text
 from interturn.core.types import Frozen, Phasor, describe
 
 VERSION = 2
@@ -80,8 +80,9 @@ class Baseline(Frozen):
         """Return the part that was learnt in the point's rotation, if any was."""
         return self if point.reversed_rotation == self.reversed_rotation else self.other_rotation or self
 
-    def save(self, path: PathLike) -> None:
-        """Write the baseline as JSON."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the baseline as JSON. A file that is no baseline is replaced only with `force`."""
+        check_output(path, is_baseline, force=force, kind="a baseline")
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
 
