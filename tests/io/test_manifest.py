@@ -118,3 +118,8 @@ def test_half_a_nameplate_names_the_rest(manifest):
 def test_dates_where_they_are_wanted(manifest, columns, cells):
     (entry,) = manifest(f"file,{columns}\na.csv,{cells}\n", dated=True).entries
     assert entry.time == datetime(2026, 3, 13, 9, 30, tzinfo=UTC)
+
+
+def test_a_tag_is_one_motor_whatever_its_blanks(manifest):
+    dataset = manifest("file,motor_id\na.csv,Pump 1\na.csv,Pump\xa01\na.csv,Pump  1\na.csv,Pump 1\0\n")
+    assert {entry.motor_id for entry in dataset.entries} == {"Pump 1"}

@@ -58,7 +58,7 @@ def read_manifest(
                 kind=_cell(row, "kind", _kind) or "waveform",
                 motor=nameplates.motor(row),
                 baseline=_cell(row, "baseline", baselines) or baseline,
-                motor_id=row.get(tag) or None,
+                motor_id=" ".join(row.get(tag, "").split()) or None,
                 time=time,
                 simulated=row.get("origin", "").lower().startswith(("sim", "synth")),
                 scale=_cell(row, "scale", _scale),

@@ -163,7 +163,7 @@ def _row(keys: list[str], cells: list[str], line: int, name: str) -> Row:
             "Put quotes round any cell that holds the separator, and use decimal points."
         )
     cells = cells + [""] * (len(keys) - len(cells))
-    row = Row((key, _undefuse(cell.strip())) for key, cell in zip(keys, cells, strict=False) if key)
+    row = Row((key, _undefuse(cell.replace("\0", "").strip())) for key, cell in zip(keys, cells, strict=False) if key)
     row.line = line
     return row
 
