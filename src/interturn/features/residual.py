@@ -121,8 +121,3 @@ def warming_a(parts: Parts, kelvin: float = 45.0) -> complex:
 def unexplained_i2(point: OperatingPoint, motor: Motor | None, baseline: Baseline | None) -> complex:
     """Return the residual, in RMS amperes."""
     return explain(point, motor, baseline).residual_a
-
-
-def negative_admittance(point: OperatingPoint, motor: Motor | None, baseline: Baseline | None) -> complex:
-    """Return Y2 in siemens, or zero without voltages."""
-    return explain(point, motor, baseline).admittance_s

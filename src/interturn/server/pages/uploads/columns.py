@@ -20,8 +20,6 @@ from interturn.server.pages import words
 from interturn.server.pages.charts.record import spark
 from interturn.server.pages.forms import Filled
 
-UNUSED = "none"
-"""The choice that takes a column's role away. A blank choice leaves the role as it was offered."""
 _PLOTTED_COLUMNS = 300
 
 
