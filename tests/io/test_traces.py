@@ -32,6 +32,30 @@ def test_a_trace_gives_the_phases(angle, turn):
     assert_phases(read(trace(angle=angle, turn=turn)))
 
 
+@pytest.mark.parametrize(
+    ("heading", "factor"),
+    [
+        ("{} ({}rms)", 0.5**0.5),
+        ("{} [k{} RMS]", 0.001 * 0.5**0.5),
+        ("{}_rms", 0.5**0.5),
+        ("{}_rms ({})", 0.5**0.5),
+        ("{} ({}pk)", 1),
+        ("{} [{} peak]", 1),
+    ],
+)
+def test_a_trace_is_read_as_rms_or_peak_as_its_headings_say(heading, factor):
+    units = {"Id": "A", "Iq": "A", "Vd": "V", "Vq": "V"}
+    scaled = [(factor * pl.col(name)).alias(heading.format(name, unit)) for name, unit in units.items()]
+    recording = read(trace().select("time", *scaled, "theta"))
+    assert_phases(recording)
+    assert not any("may be wrong" in note for note in recording.notes)
+
+
+def test_a_ratio_takes_the_place_of_the_factor_from_rms():
+    in_rms = trace().with_columns(pl.col("Id", "Iq") / 2**0.5).rename({"Id": "Id (Arms)", "Iq": "Iq (Arms)"})
+    assert_phases(read(in_rms, scale="i=1.4142136"))
+
+
 def test_an_angle_in_counts_needs_its_ratio():
     with pytest.raises(InputError, match="in counts") as asked:
         read(trace(turn=65536))

@@ -12,7 +12,7 @@ from interturn.core.data.recording import CURRENTS, PHASE_ROLES, Channel, Record
 from interturn.core.errors import AdvisedError, InputError
 from interturn.io.channels.names import Assignment, commanded_voltages, is_commanded, is_derived, recognise
 from interturn.io.channels.suggestion import suggest_roles
-from interturn.io.channels.trace import full_turn, recognise_trace
+from interturn.io.channels.trace import axis_unit, full_turn, recognise_trace
 from interturn.io.channels.units import base_unit, split_unit
 from interturn.io.profile import Profile
 from interturn.io.table import Column
@@ -65,7 +65,11 @@ def make_plan(columns: Sequence[Column], profile: Profile, source: str) -> Plan:
         if role == "theta":
             uses[index] = role, ratio or _radians_per_unit(column, source, notes)
             continue
-        unit, factor = base_unit(column.unit)
+        written, is_rms = axis_unit(column) if role in ("id", "iq", "vd", "vq") else (column.unit, False)
+        unit, factor = base_unit(written)
+        if is_rms and ratio is None:
+            factor *= math.sqrt(2)
+            notes.append(f"Multiplied {column.name} by √2, from RMS to peak.")
         if column.unit == "MV" and (unit_of(role) == "A" or np.any(np.abs(column.values) > _HIGHEST_MV)):
             factor = 1e-3
             notes.append(f"Read the MV of {column.name} as millivolts, since megavolts are impossible there.")

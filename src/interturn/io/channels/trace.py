@@ -22,6 +22,7 @@ _ANGLE = re.compile(
 _TURNS = {"rad": math.tau, "radians": math.tau, "deg": 360.0, "degree": 360.0, "degrees": 360.0, "°": 360.0}
 _TURNS |= {"rev": 1.0, "turn": 1.0, "turns": 1.0, "pu": 1.0, "p.u.": 1.0, "%": 100.0}
 _UNIT_IN_NAME = re.compile(r" (?:in )?(rad|radians|deg|degrees?|rev|turns?|pu|a|v)$")
+_MEASURE = re.compile(r"(?: ?(rms)| ?pk| ?peak)$", re.IGNORECASE)
 
 
 def _axis(symbol: str, word: str, axis: str, ending: str) -> re.Pattern[str]:
@@ -60,8 +61,14 @@ def _role(column: Column) -> Role | None:
 
 @lru_cache(maxsize=1024)
 def _role_of_name(name: str) -> Role | None:
-    words = _UNIT_IN_NAME.sub("", words_of(re.split(r"[./]", name)[-1]))
+    words = _UNIT_IN_NAME.sub("", _MEASURE.sub("", words_of(re.split(r"[./]", name)[-1])))
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
+
+
+def axis_unit(column: Column) -> tuple[str, bool]:
+    """Return the unit of a d or q channel with no "rms" or "peak", and whether its heading says that it is RMS."""
+    found = (_MEASURE.search(text) for text in (column.unit, words_of(column.name)))
+    return _MEASURE.sub("", column.unit), any(match and match[1] for match in found)
 
 
 def is_angle(column: Column) -> bool:
