@@ -183,7 +183,7 @@ def _rate(table: Table, options: Profile, source: str) -> tuple[float, bool, tup
     # Without a unit, a slow clock may count milliseconds or samples just as well as seconds.
     doubtful = own_hz is not None and table.time_unit_assumed and own_hz < _SLOWEST_WAVEFORM_HZ
     if given_hz is None and options.kind == "cycle" and (own_hz is None or doubtful):
-        return _CYCLE_HZ * table.rows, False, (f"Took the cycle for one period of {_CYCLE_HZ:g} Hz.",)
+        return _CYCLE_HZ * table.rows, False, ("The cycle has no times, so its frequency is not measured.",)
     if own_hz is None:
         if given_hz is None:
             raise AdvisedError(

@@ -63,6 +63,15 @@ def test_each_limit_gives_its_grade(name, values, status):
     assert bool(check.limits) == (status != "not_assessed")
 
 
+@pytest.mark.parametrize(
+    ("factor", "current", "status"),
+    [("1,15", 1.14, "ok"), (1.15, 1.24, "watch"), (1.15, 1.26, "act"), ("1.0", 1.04, "ok"), (1, 1.16, "act")],
+)
+def test_a_motor_may_carry_its_service_factor(factor, current, status):
+    motor = type(MOTOR).model_validate(MOTOR.model_dump(exclude_none=True) | {"Service Factor": factor})
+    assert check_point(point(current=current), motor)["load"].status == status
+
+
 @pytest.mark.parametrize(("unbalance", "derating_pct"), [(0.005, 100), (0.02, 95), (0.05, 75), (0.06, None)])
 def test_the_derating_follows_nema_mg_1(unbalance, derating_pct):
     assert check_point(point(unbalance=unbalance), MOTOR)["unbalance"].derating_pct == pytest.approx(derating_pct)

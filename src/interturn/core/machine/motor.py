@@ -2,9 +2,9 @@
 
 import math
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from interturn.core.circuit import Circuit
 from interturn.core.errors import InputError
@@ -31,6 +31,8 @@ class Motor(AsWritten):
     connection: Connection | None = None
     machine: Machine | None = None
     supply: Supply | None = None
+    service_factor: Annotated[float, Field(ge=1, le=2)] | None = None
+    """The multiple of its rating that it may carry for good."""
     ld_mh: PositiveFloat | None = None
     """Of a PM machine, per phase of the equivalent star. One of `ld_mh` and `lq_mh` alone stands for both."""
     lq_mh: PositiveFloat | None = None

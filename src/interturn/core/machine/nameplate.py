@@ -68,7 +68,7 @@ _OTHER_HEADINGS = {
     "connection": ("connection", "conn", "winding connection", "stator connection"),
     "machine": ("machine", "machine type"),
     "supply": ("supply", "supply type"),
-    **{key: (key.replace("_", " "),) for key in ("turns_per_phase", "ld_mh", "lq_mh", "back_emf_v")},
+    **{key: (key.replace("_", " "),) for key in ("service_factor", "turns_per_phase", "ld_mh", "lq_mh", "back_emf_v")},
 }
 _PER_MINUTE = re.compile(r"(?<![a-z\d])(?:[1ru]|rev)[/_ ]min\b|/min\b|min[-−^_ ]{1,2}1\b|r\.p\.m\.?")
 _FILLER = re.compile(r"\b(?:rated|nominal|nom|nameplate|motor|full load|fl|in)\b")
@@ -202,6 +202,11 @@ class AsWritten(Frozen):
         if isinstance(value, _Bare):
             raise ValueError(f"{value.text[:40]} has no unit, so add kW or hp to it or to its heading")
         return rating_from(value, str(info.field_name)) if isinstance(value, str) else value
+
+    @field_validator("service_factor", mode="before", check_fields=False)
+    @classmethod
+    def _either_decimal_mark(cls, value: object) -> object:
+        return value.replace(",", ".") if isinstance(value, str) else value
 
     @field_validator(*CHOICES, mode="before", check_fields=False)
     @classmethod

@@ -11,6 +11,10 @@ _LIMITS = (
     f"Watch above {WATCH_PCT:g}% of rated current, the most that an overload relay must carry (IEC 60947-4-1). "
     f"Act above {ACT_PCT:g}%, where it must protect a motor with no service factor (NEC 430.32)."
 )
+_LIMITS_WITH_FACTOR = (
+    "Watch above {:g}% of rated current, which is the service factor (NEMA MG 1). Act above {:g}%, ten points further, "
+    "as an overload relay must at a factor of 1.15 (NEC 430.32)."
+)
 _NEXT_STEPS = {
     "watch": "Find out why the current is above the rating: compare the process load and the voltage with their usual "
     "values, and check the overload relay's setting.",
@@ -50,9 +54,12 @@ def assess(running: Running) -> Check:
     figures["current_pct"] = current_pct = 100 * current_a / motor.rated_current_a
     if power_va and power_va.real > 0:
         figures["output_pct"] = 100 * running.load_share()
-    status = grade(current_pct, WATCH_PCT, ACT_PCT)
+    watch_pct = max(WATCH_PCT, round(100 * (motor.service_factor or 1), 1))
+    act_pct = watch_pct + ACT_PCT - WATCH_PCT
+    status = grade(current_pct, watch_pct, act_pct)
     summary = f"{'' if status == 'ok' else 'Overload: '}{current_pct:.0f}% of rated current{power}"
-    return graded(status, summary, figures, _NEXT_STEPS.get(status, ""), _LIMITS)
+    limits = _LIMITS if watch_pct == WATCH_PCT else _LIMITS_WITH_FACTOR.format(watch_pct, act_pct)
+    return graded(status, summary, figures, _NEXT_STEPS.get(status, ""), limits)
 
 
 METHOD = CheckMethod("Load", assess, "current_pct", _LABELS)

@@ -36,6 +36,7 @@ _FIELDS = {
         "connection": "How the windings are connected. Star is assumed.",
         "machine": "The kind of rotor.",
         "supply": "mains, a V/f drive, or a drive with current control.",
+        "service_factor": "The multiple of its rating that it may carry for good, such as 1.15.",
         "ld_mh": "Of a permanent-magnet machine: the d-axis inductance of the equivalent star.",
         "lq_mh": "Of a permanent-magnet machine: the q-axis inductance of the equivalent star.",
         "back_emf_v": "Of a permanent-magnet machine: RMS, line to line, at rated speed.",

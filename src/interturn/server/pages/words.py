@@ -37,6 +37,7 @@ RATINGS = {
     "rated_frequency_hz": "Frequency (Hz)",
     "rated_speed_rpm": "Speed (rpm)",
 }
+OPTIONAL_ON_PLATE = ("service_factor", "connection", "machine", "supply")
 CONNECTIONS: dict[Connection, str] = {"star": "Star", "delta": "Delta"}
 MACHINES = {"cage": "Cage induction", "pm": "Permanent magnet", "synchronous": "Wound-field synchronous"}
 SUPPLIES = {"mains": "Mains", "vf": "V/f drive", "vector": "Vector drive"}
@@ -53,6 +54,7 @@ FIELDS = RATINGS | {
     "rate_hz": "Sample rate (Hz)",
     "warning_pct": "Warning level (%)",
     "critical_pct": "Critical level (%)",
+    "service_factor": "Service factor",
     "turns_per_phase": "Turns per phase",
     "stale_minutes": "Silent after (minutes)",
     "waveform_hours": "Keep waveforms for (hours)",

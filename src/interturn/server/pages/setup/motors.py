@@ -13,10 +13,9 @@ from interturn.io.profile import Profile, combine
 from interturn.server.pages.forms import Filled, Form, go_to
 from interturn.server.pages.render import motor_url, page
 from interturn.server.pages.uploads.columns import for_the_fleet, registered
-from interturn.server.pages.words import KINDS, RATINGS, exact
+from interturn.server.pages.words import KINDS, OPTIONAL_ON_PLATE, RATINGS, exact
 from interturn.server.services import MotorName, store_of
 
-_CHOICES = ("connection", "machine", "supply")
 _DETAILS = ("bus", "note", "warning_pct", "critical_pct")
 _SPARE_COLUMNS = 3
 router = APIRouter()
@@ -71,7 +70,7 @@ def _page(request: Request, asset: Asset | None, fields: dict[str, str]) -> Resp
 def _fields(asset: Asset) -> dict[str, str]:
     """Return the form as it is filled in for a motor."""
     reading = registered(asset)
-    values = {key: getattr(asset.motor, key) for key in (*RATINGS, *_CHOICES)}
+    values = {key: getattr(asset.motor, key) for key in (*RATINGS, *OPTIONAL_ON_PLATE)}
     values |= {key: getattr(asset, key) for key in (*_DETAILS, "kind", "rate_hz")}
     values |= {f"column-{role}": name for role, name in reading.channels.items()}
     values |= {f"ratio-{key}": ratio for key, ratio in reading.scale.items()}
@@ -91,7 +90,9 @@ def _asset(form: Filled, name: str, old: Asset | None) -> Asset:
 
 
 def _nameplate(form: Filled, old: Motor | None) -> Motor:
-    return nameplate_from((old.model_dump() if old else {}) | {key: form.text(key) for key in (*RATINGS, *_CHOICES)})
+    return nameplate_from(
+        (old.model_dump() if old else {}) | {key: form.text(key) for key in (*RATINGS, *OPTIONAL_ON_PLATE)}
+    )
 
 
 def _reading(form: Filled) -> Profile:

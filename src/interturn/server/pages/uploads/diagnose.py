@@ -21,7 +21,7 @@ from interturn.report.details import Details
 from interturn.server.pages.forms import Filled, Form, refusal
 from interturn.server.pages.render import page
 from interturn.server.pages.uploads.columns import Chosen, Layout, choose, registered
-from interturn.server.pages.words import CONNECTIONS, RATINGS
+from interturn.server.pages.words import CONNECTIONS, OPTIONAL_ON_PLATE, RATINGS
 from interturn.server.protection.auth import client_key
 from interturn.server.protection.guards import PAGE_POLICY
 from interturn.server.services import services, store_of
@@ -99,7 +99,7 @@ def _subject(store: Store, name: str) -> _Subject:
 
 def _nameplate(subject: _Subject, form: Filled) -> Motor | None:
     """Return the fleet's nameplate for the motor, or a built-in one, with whatever was typed laid over it."""
-    typed = {key: form.text(key) for key in (*RATINGS, "connection", "machine", "supply") if form.text(key)}
+    typed = {key: form.text(key) for key in (*RATINGS, *OPTIONAL_ON_PLATE) if form.text(key)}
     # A name is never taken for a path: that would read the server's files.
     known = subject.asset.motor if subject.asset else load_motor(subject.name) if subject.name in BUILT_IN else None
     if known:

@@ -78,7 +78,7 @@ def _sound_point(motor: Motor, frequency_pu: float, slip_pu: float, flux_pu: flo
 
 def _cached(motor: Motor, point: Scenario, report: Callable[[float], None]) -> FloatArray:
     """Processes may race to build one table. Each puts a whole file in place, and the files are alike."""
-    unused: dict[str, Any] = {"name": True, "guessed": True, "geometry": {"inertia_kg_m2"}}
+    unused: dict[str, Any] = {"name": True, "service_factor": True, "guessed": True, "geometry": {"inertia_kg_m2"}}
     described = motor.model_dump_json(exclude=unused), estimate_circuit(motor), point.supply, point.speed_rpm
     path = cache_folder() / f"{hashlib.sha256(repr((FORMAT, described)).encode()).hexdigest()[:32]}.npz"
     table = _read(path)
