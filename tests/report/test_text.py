@@ -1,9 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from interturn import Diagnosis, Finding
+from interturn import Diagnosis, Finding, Recording, diagnose
 from interturn.core.findings.results import Event, Severity
 from interturn.report.text import printable, summary
+from tests.bench import MOTOR, record
 
 WORDS = {"source": "pump.csv", "verdict": "fault", "headline": "Short on B", "reason": "Why.", "next_step": "Stop."}
 
@@ -46,3 +47,12 @@ def test_a_name_cannot_steer_the_terminal_or_forge_a_verdict():
 def test_any_text_gives_printable_lines(words):
     diagnosis = Diagnosis(source=words, verdict="suspect", headline=words, reason=words, next_step=words, notes=[words])
     assert all(line.isprintable() for line in summary(diagnosis).split("\n"))
+
+
+def test_a_remedy_that_leads_is_not_repeated_below():
+    sound = record()
+    halved = Recording.from_arrays(
+        {role: values * (0.5 if role[0] == "v" else 1) for role, values in sound.signals.items()}, sound.sample_rate_hz
+    )
+    words = " ".join(summary(diagnose(halved, motor=MOTOR)).split())
+    assert words.count("Measure the voltage between lines") == 1

@@ -99,7 +99,8 @@ def summary(diagnosis: Diagnosis) -> str:
             rows += [] if lead.subject == part.subject else [(part.subject, f"{part.badge}. {part.headline}")]
             rows += _stator_rows(diagnosis)
         elif part.status == "not_assessed":
-            why = "" if part.headline == diagnosis.headline else f"{part.headline}. {part.next_step}".strip()
+            remedy = "" if part.next_step in lead.next_step else part.next_step
+            why = "" if part.headline == diagnosis.headline else f"{part.headline}. {remedy}".strip()
             unassessed.setdefault(why, []).append(part.subject)
         elif part.subject != lead.subject:
             rows.append((part.subject, f"{part.badge}. {part.headline}"))
