@@ -6,6 +6,7 @@ from interturn.core.errors import InputError
 from interturn.fleet import assets, ingest, queries
 from interturn.fleet.intake import quarantine
 from interturn.fleet.types import Asset, DiskFullError
+from interturn.server.feeds import refused
 from interturn.server.feeds.topics import Broker, parse_broker
 from interturn.server.settings import Settings
 from tests.server.conftest import serving
@@ -103,13 +104,35 @@ def test_retained_states_follow_the_motors_that_exist(broker, serve, store):
         assert list(wait_until(states, "the retained states")) == ["fan"]
 
 
-def test_what_the_quarantine_cannot_hold_is_handed_back_and_stalls_nothing(broker, serve, store, monkeypatch):
+def test_what_the_quarantine_cannot_hold_waits_at_the_broker_and_stalls_nothing(broker, store, monkeypatch):
+    settings, count = Settings(mqtt_url=broker.url), 130  # More than the broker lets go unacknowledged.
+    monkeypatch.setattr(refused, "RETRY_S", 0.2)
     monkeypatch.setattr(quarantine, "KEPT_FILES", 0)
-    connected(serve(mqtt_url=broker.url))
-    with Peer(broker, "interturn/refused/#") as peer:
-        peer.publish("interturn/records/nobody/kind=cycle", cycle(0))
+    with serving(store, settings) as client, Peer(broker, "nothing") as peer:
+        connected(client)
+        peer.publish(f"interturn/records/fan/time={minute(0)}&kind=cycle", cycle(0))
+        for number in range(count):
+            peer.publish("interturn/readings/pump", f"bad {number}")
         peer.publish(f"interturn/records/pump/time={minute(1)}", cycle(1))
-        assert wait_until(lambda: peer.heard, "the refusal", 30) == [
-            ("interturn/refused/records/nobody/kind=cycle", cycle(0))
-        ]
-    wait_until(lambda: queries.overview(store).records == 1, "the good record")
+        wait_until(lambda: queries.overview(store).records == 1, "the good record")
+    broker.stop()
+    broker.start()
+    with serving(store, settings):
+        assets.add_motors(store, [Asset(name="fan", motor=MOTOR)])
+        wait_until(lambda: queries.get_motor(store, "fan").records == 1, "the record of the motor that was unknown")
+        monkeypatch.setattr(quarantine, "KEPT_FILES", 1000)
+        wait_until(lambda: quarantine.list_quarantined(store).total == count, "the rest")
+    kept = quarantine.list_quarantined(store, limit=count).items
+    assert {quarantine.quarantined_data(store, one.id) for one in kept} == {b"bad %d" % n for n in range(count)}
+
+
+def test_a_refused_message_is_not_acknowledged_until_the_broker_has_taken_it_back(broker, store, monkeypatch, caplog):
+    settings = Settings(mqtt_url=broker.url)
+    with monkeypatch.context() as patch, serving(store, settings) as client, Peer(broker, "nothing") as peer:
+        patch.setattr(quarantine, "KEPT_FILES", 0)
+        patch.setattr(refused, "send", lambda *_: [False])
+        connected(client)
+        peer.publish("interturn/readings/pump", "bad")
+        wait_until(lambda: "does not take interturn/refused/#" in caplog.text, "the cause")
+    with serving(store, settings):
+        wait_until(lambda: quarantine.list_quarantined(store).total == 1, "the message")
