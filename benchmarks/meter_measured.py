@@ -1,7 +1,5 @@
 """The measured records reduced to four-digit RMS values, beside what their waveforms give."""
 
-import csv
-
 import numpy as np
 import polars as pl
 
@@ -9,22 +7,14 @@ import interturn
 from benchmarks import SHARED, print_table
 from interturn.core.errors import InputError
 from interturn.simulation.meter import to_digits
+from tests.measured import GENERATOR, manifest_rows
 
 FLAGGED = ("suspect", "fault")
-GENERATOR = interturn.Motor(
-    rated_power_kw=2.0,
-    rated_voltage_v=220,
-    rated_current_a=5.25,
-    rated_frequency_hz=60,
-    rated_speed_rpm=1800,
-    connection="star",
-    machine="synchronous",
-)
 
 
 def manifest(folder, name):
-    with (SHARED / "data" / folder / name).open(encoding="utf-8") as stream:
-        return [row | {"file": SHARED / "data" / folder / row["file"]} for row in csv.DictReader(stream)]
+    data = SHARED / "data" / folder
+    return [row | {"file": data / row["file"]} for row in manifest_rows(data / name)]
 
 
 def as_log(recording, window):

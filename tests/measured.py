@@ -17,7 +17,7 @@ GENERATOR = interturn.Motor(
 """São Paulo's 2 kVA machine, at a power factor of 0.8."""
 
 
-def _rows(path):
+def manifest_rows(path):
     with path.open(encoding="utf-8") as stream:
         return list(csv.DictReader(stream))
 
@@ -27,7 +27,7 @@ def guanajuato(shared, manifest="raw.csv"):
     folder = shared / "data" / "guanajuato"
     return [
         (row, interturn.diagnose(interturn.read(folder / row["file"], rate_hz=float(row["rate_hz"]))))
-        for row in _rows(folder / manifest)
+        for row in manifest_rows(folder / manifest)
     ]
 
 
@@ -35,7 +35,7 @@ def sao_paulo(shared, motor=None):
     """Return each record's manifest row, its diagnosis, and the diagnosis of its sound opening alone."""
     folder = shared / "data" / "sao-paulo"
     results = []
-    for row in _rows(folder / "manifest.csv"):
+    for row in manifest_rows(folder / "manifest.csv"):
         if row["faulty"] == "1":
             recording = interturn.read(folder / row["file"], channels=row["channels"])
             opening = recording.between(0, SOUND_SAMPLES / recording.sample_rate_hz)
