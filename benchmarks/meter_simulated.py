@@ -81,12 +81,11 @@ def short_row(name, meter, plate, size_pct, cases):
 
 def other_loads(cases):
     for name, make in (("A feeder, a third of it the motor", plants.feeder), ("A drive's input", plants.drive_input)):
-        for reported, factor in (("yes", 1), ("no", np.nan)):
+        for reported in ("yes", "no"):
             verdicts = Counter()
             for seed in range(2000, 2000 + cases):
                 case = make(draw(seed, 1440, Meter(), stops_per_day=0), seed)
-                readings = replace(case.readings, power_factor=case.readings.power_factor * factor)
-                verdicts[plants.diagnose(replace(case, readings=readings)).verdict] += 1
+                verdicts[plants.diagnose(case if reported == "yes" else plants.without_power_factor(case)).verdict] += 1
             yield [name, reported, *(verdicts[key] for key in ("inconclusive", "healthy", "suspect", "fault"))]
 
 

@@ -77,13 +77,18 @@ def feeder(case, seed, motor_share=0.3):
     return _with_currents(case, i1_a, i2_a)
 
 
-def drive_input(case, seed):
+def drive_input(case, seed, *, grows_with_load=True):
     """Put a diode rectifier with a choke in the motor's place. It answers V2 strongly, and nearly in phase."""
     random, readings = np.random.default_rng([seed, 15]), case.readings
     i1_a = 0.85 * np.nan_to_num(sequence_of_sizes(readings.currents_a)[0]) * np.exp(-1j * random.uniform(0.1, 0.27))
     unbalance = sequence_of_line_voltages(readings.voltages_v)[1]
     admittance = random.uniform(3, 12) * np.exp(-1j * random.uniform(0, 0.5))
-    return _with_currents(case, i1_a, np.abs(i1_a) * admittance * unbalance)
+    size_a = np.abs(i1_a) if grows_with_load else np.abs(i1_a).mean()
+    return _with_currents(case, i1_a, size_a * admittance * unbalance)
+
+
+def without_power_factor(case):
+    return replace(case, readings=replace(case.readings, power_factor=case.readings.power_factor * np.nan))
 
 
 def _with_currents(case, i1_a, i2_a):

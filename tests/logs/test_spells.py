@@ -97,6 +97,24 @@ def test_batches_give_what_one_call_gives(size):
     assert [spell.measurement.points[0].noise_a for spell in found] == pytest.approx(whole.noise_a)
 
 
+@pytest.mark.parametrize("size", [1, 2, 7])
+@pytest.mark.parametrize("onset", range(30, 35))
+def test_a_burst_becomes_two_spells_however_it_arrives(size, onset):
+    short = GrowingShort(ampere_turns_pct=25, start_s=60 * onset, end_s=60 * (onset + 3))
+    readings = simulate_log(MOTOR, 60, short=short)
+    state = MeterState(reversed_rotation=False)
+    whole, at_once = measure(readings, PLATE, state)
+    found = []
+    for first in range(0, 60, size):
+        spells, state = measure(readings[first : first + size], PLATE, state)
+        state = MeterState.model_validate_json(state.model_dump_json())
+        found += [(spell.start_s, spell.end_s) for spell in spells]
+    times_s = readings.time_s[onset:]
+    assert found == list(zip(whole.start_s, whole.end_s, strict=True))
+    assert {(times_s[0], times_s[1]), (times_s[1], times_s[2])} <= set(found)
+    assert (state.traits.spells, state.traits.jumps) == (at_once.traits.spells, at_once.traits.jumps)
+
+
 def test_stops_starts_gaps_and_a_dead_line_are_set_aside():
     currents = np.array([1, 1.01, 0, 0, 6, 1, 1.01, np.nan, 1.02, 1.01])[:, None] * [50.1, 50.2, 50.3]
     currents[-1, 0] = 0

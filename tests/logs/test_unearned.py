@@ -45,14 +45,13 @@ def test_a_log_whose_last_half_is_stuck_is_inconclusive(column):
     assert plants.diagnose(case).verdict == "inconclusive"
 
 
-def test_without_a_power_factor_most_drives_inputs_are_withheld_and_no_motor():
-    def verdict(case):
-        readings = replace(case.readings, power_factor=case.readings.power_factor * np.nan)
-        return plants.diagnose(replace(case, readings=readings)).verdict
-
-    cases = [plants.draw(seed, 480, stops_per_day=0) for seed in range(8)]
-    assert {verdict(case) for case in cases} == {"healthy"}
-    assert [verdict(plants.drive_input(case, seed)) for seed, case in enumerate(cases)].count("healthy") <= 3
+@pytest.mark.parametrize("seed", range(8))
+def test_without_a_power_factor_a_drives_input_is_not_healthy_and_a_motor_is(seed):
+    case = plants.draw(seed, 480, stops_per_day=0)
+    assert plants.diagnose(plants.without_power_factor(case)).verdict == "healthy"
+    for grows in (True, False):
+        drive = plants.without_power_factor(plants.drive_input(case, seed, grows_with_load=grows))
+        assert plants.diagnose(drive).verdict != "healthy"
 
 
 def ingested(tmp_path, motor, table):

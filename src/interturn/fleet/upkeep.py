@@ -39,6 +39,7 @@ def upkeep(store: Store) -> None:
         with store.write() as connection:
             states.announce(connection, list(loading.lock_motors(connection, changed[first : first + _AT_ONCE])), now)
     outbox.forget_abandoned(store)
+    measuring.measure_silent(store)
     catch_up(store)
 
 

@@ -39,6 +39,12 @@ class Entry:
     fingerprint: int | None = None
     """Equal for records with the same samples."""
 
+    @property
+    def doubt(self) -> Diagnosis | None:
+        """Why its measurement may not be a motor's. That hides no finding, but it is never `healthy`."""
+        found = self.diagnosis
+        return found if self.measurement and found and found.condition == "unusable" else None
+
     @classmethod
     def of(cls, time: datetime, diagnosis: Diagnosis, fingerprint: int | None = None) -> Self:
         """Take what a history needs from a diagnosis, whatever baseline that was made with."""
@@ -133,6 +139,10 @@ class Step:
         found = self.overruled_by or self._worded or STOPPED
         return found.model_copy(update={"source": source}) if source else found
 
+    def heed_doubt(self) -> None:
+        if self.verdict == "healthy" and self.entry.doubt:
+            self.overruled_by, self.verdict, self.limit_a = self.entry.doubt, "inconclusive", None
+
     def add_opinion(self, other: Diagnosis) -> None:
         """Let a diagnosis by other means stand, if it is graver than the verdict so far, or alone saw an event."""
         found = self.overruled_by or self.decision
@@ -154,4 +164,5 @@ def judge(entry: Entry, motor: Motor | None, baseline: Baseline | None, version:
             step.pct_per_a = 300 / (baseline.scale_current_a if baseline else scale_current_a(decision.point, None))
     if entry.diagnosis:
         step.add_opinion(entry.diagnosis)
+        step.heed_doubt()
     return step

@@ -75,6 +75,12 @@ class Follower:
 
     def take(self, entry: Entry) -> Step:
         """Take the next record, and return its verdict."""
+        if doubt := entry.doubt:  # It is learnt and alarmed on like any other.
+            step = replace(self.take(replace(entry, diagnosis=None)), entry=entry)
+            step.heed_doubt()
+            if self.memory.state == "healthy" or (self.memory.learner.excused and step.overruled_by is doubt):
+                self.memory.state, self.memory.summary = "inconclusive", f"{doubt.headline}."
+            return step
         memory, rules = self.memory, self.rules
         frozen = self._remember(entry)
         step = self._judge(entry)

@@ -1,63 +1,87 @@
-"""Find a large short that lasted only a few readings, as before a trip.
+"""Find a large short that has lasted only a few readings, as before a trip.
 
-The history needs two records to agree, and a change within a record passes for that record's noise.
+The history needs two records to agree, and a change within a record passes for that record's noise. So three readings
+that have jumped together are made into two records of their own, which the history then judges like any others.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from interturn.core.findings.measurement import Measurement
-from interturn.features.residual import explain
-from interturn.history import Step
-from interturn.history.winding import LARGE_PCT, REPEAT_SHARE
-from interturn.logs.following import Followed
-from interturn.logs.preparation import Prepared
-from interturn.logs.spells import READINGS_PER_SPELL, MeterState, measure_spells
+from interturn.core.data.readings import Readings
+from interturn.core.machine.motor import Motor
+from interturn.core.types import ComplexArray, FloatArray, IntArray
+from interturn.history.levels import same_way
+from interturn.history.winding import LARGE_PCT
+from interturn.logs.phasors import spell_means
 
-_FEWEST_READINGS = 3
-_LEAST_PCT = 2 * LARGE_PCT
-_MOST_PLACES = 5
-
-
-class Burst(NamedTuple):
-    measurement: Measurement
-    """Of its own readings alone."""
-    start_s: float
-    end_s: float
+BURST_READINGS = 3
+LOOK_BACK = 6
+"""Each reading is compared with the usable one this many before it."""
+_LEAST_OF_RATED = 0.85 * LARGE_PCT / 300
+"""A jump of I2 a little under what the history calls large, since one reading is noisier than a baseline."""
+_LEAST_SHARE_IN_A_LINE = 0.6
+_LEAST_SHARE_MIRRORED = 0.4
+_SUPPLY_ERROR = 0.5
 
 
-def find_burst(followed: Followed, prepared: Prepared, reference: Step) -> Burst | None:
-    """Look among the single readings of the largest spells. Without voltages, a sag would look the same."""
-    spells, sizes_pct = prepared.spells, reference.pct_per_a * np.abs(followed.residuals_a)
-    if not prepared.has_voltages or reference.baseline is None:
-        return None
-    # Split between two spells, at least two of its readings share one.
-    largest = np.argsort(-sizes_pct)[:_MOST_PLACES]
-    for place in largest[sizes_pct[largest] >= _LEAST_PCT * 2 / READINGS_PER_SPELL]:
-        until_s = spells.end_s[place + 1] if place + 1 < len(spells) else np.inf
-        if burst := _among_readings(prepared, reference, spells.start_s[max(0, place - 2)], until_s):
-            return burst
-    return None
+class Bursts(NamedTuple):
+    starts: list[int]
+    undecided: int
+    """How many of the newest readings may yet turn out to begin one."""
 
 
-def _among_readings(prepared: Prepared, reference: Step, start_s: float, end_s: float) -> Burst | None:
-    motor, usable = reference.motor, prepared.usable
-    singles = prepared.single_readings(start_s, end_s, motor)
-    values_a = np.array([explain(one.measurement.points[0], motor, reference.baseline).residual_a for one in singles])
-    large = np.flatnonzero(reference.pct_per_a * np.abs(values_a) >= _LEAST_PCT)
-    if large.size < _FEWEST_READINGS:
-        return None
-    usual_a = complex(np.median(values_a[large].real), np.median(values_a[large].imag))
-    alike = np.flatnonzero(np.abs(values_a - usual_a) <= REPEAT_SHARE * abs(usual_a))
-    run = max(np.split(alike, np.flatnonzero(np.diff(alike) > 1) + 1), key=len)
-    if run.size < _FEWEST_READINGS:
-        return None
-    rows = np.searchsorted(usable.time_s, singles.start_s[run])
-    # One column that sticks or jumps is the meter's doing: a short moves all three currents.
-    if not rows[0] or (usable.currents_a[rows] == usable.currents_a[rows[0] - 1]).all(axis=0).any():
-        return None
-    (spell,), _ = measure_spells(
-        usable, rows[None, :READINGS_PER_SPELL], motor, MeterState(), reversed_rotation=prepared.reversed_rotation
-    )
-    return Burst(spell.measurement, float(usable.time_s[rows[0]]), float(usable.time_s[rows[-1]]))
+def find_bursts(usable: Readings, runs: IntArray, motor: Motor | None) -> Bursts:
+    """Search the last readings, for each of which `runs` has the number of its run between stops.
+
+    Those before them are only there to compare with. The places that are returned are in `runs`.
+    """
+    first = len(usable) - runs.size
+    jumps_a, starts = _jumps(usable, first, motor), list[int]()
+    for place in jumps_a:
+        last = place + BURST_READINGS - 1
+        burst = range(place, last + 1)
+        if (starts and place < first + starts[-1] + BURST_READINGS) or not all(each in jumps_a for each in burst):
+            continue
+        # One column that sticks or jumps is the meter's doing: a short moves all three currents.
+        all_moved = (usable.currents_a[place : last + 1] != usable.currents_a[place - 1]).any(axis=0).all()
+        middle_a = jumps_a[place + 1]
+        agree = any(all(same_way(jumps_a[each][side], middle_a[side]) for each in burst) for side in (0, 1))
+        if all_moved and agree and runs[place - first] == runs[last - first]:
+            starts.append(place - first)
+    free, undecided = runs.size - (starts[-1] + BURST_READINGS if starts else 0), 0
+    while undecided < min(free, BURST_READINGS - 1) and len(usable) - 1 - undecided in jumps_a:
+        undecided += 1
+    return Bursts(starts, undecided)
+
+
+def _jumps(usable: Readings, first: int, motor: Motor | None) -> dict[int, list[complex]]:
+    """Return the large changes of I2 that the supply does not explain, under each rotation.
+
+    Without voltages there are none, since a sag would look the same.
+    """
+    first = max(first, LOOK_BACK)
+    now_a, before_a = usable.currents_a[first:], usable.currents_a[first - LOOK_BACK : -LOOK_BACK]
+    least_a = _LEAST_OF_RATED * (np.full(len(now_a), motor.rated_current_a) if motor else before_a.max(axis=1))
+    # Phasors are costly, and a jump of I2 moves some line against another by one and a half times as much.
+    moved = np.flatnonzero(np.ptp(now_a - before_a, axis=1) > 1.5 * _LEAST_SHARE_IN_A_LINE * least_a)
+    if not moved.size:
+        return {}
+    places = moved + first
+    both = _terms(usable, np.concatenate([places, places - LOOK_BACK]), motor)
+    (i1_a, old_i1_a), (supply_a, old_supply_a), (i2_a, old_i2_a) = (np.split(values, 2) for values in both)
+    jumps_a = i2_a - old_i2_a - (supply_a - old_supply_a)
+    # A mean that covers a stop has lost the same share of its I2 as of its I1, and none of its V2.
+    stopped_share = np.maximum(0, 1 - i1_a / old_i1_a)[:, None]
+    allowed_a = _SUPPLY_ERROR * np.abs(supply_a - old_supply_a) + stopped_share * np.abs(old_i2_a)
+    # The rotation may not be known yet. The wrong one blurs a short's jump, but a sag leaves none under the right one.
+    sizes_a = np.abs(jumps_a) - allowed_a
+    large = (sizes_a.max(axis=1) >= least_a[moved]) & (sizes_a.min(axis=1) >= _LEAST_SHARE_MIRRORED * least_a[moved])
+    return dict(zip(places[large].tolist(), jumps_a[large].tolist(), strict=True))
+
+
+def _terms(usable: Readings, places: IntArray, motor: Motor | None) -> tuple[FloatArray, ComplexArray, ComplexArray]:
+    """Return |I1|, and Y2·V2 and I2 under each rotation, of single readings. Y2·V2 is NaN without voltages."""
+    means = spell_means(usable, np.column_stack([places, np.full_like(places, -1)]), motor)
+    admittance_s = np.where(np.isnan(means.v1_v), np.nan, means.admittance_s)
+    return np.abs(means.i1_a), admittance_s[:, None] * means.v2_v, means.i2_a

@@ -12,20 +12,19 @@ from interturn.core.findings.results import Condition
 from interturn.core.machine.motor import Motor
 from interturn.core.support.quantities import amperes
 from interturn.logs.preparation import Prepared, prepare
+from interturn.logs.response import Gain
 from interturn.logs.screening import Status, off_the_nameplate
+from interturn.logs.spells import MeterState
+from interturn.logs.traits import Traits
 
-# No motor runs for long at this many times its rated current.
-_MOST_OF_RATED = 1.5
-# The best cage motors reach 0.93. A diode rectifier's fundamental is above 0.95, and its distortion above 25%.
-_HIGHEST_POWER_FACTOR = 0.95
+# A diode rectifier's distortion is above 25%.
 _MOST_DISTORTION_PCT = 20.0
-# Other loads show as jumps of I2 that the supply does not explain, again and again and in every direction.
-_JUMP_SIGMAS, _JUMP_OF_CURRENT = 5.0, 0.012
-_FEWEST_JUMPS, _MOST_ALIGNMENT = 6, 0.7
-_MOST_SCATTER_OF_CURRENT = 0.02
 _FEWEST_DEAD = 3
 # A motor's I2 lags V2 within about 15° of what its nameplate predicts, and a rectifier's lags less.
 _MOST_LEAD_RAD = math.radians(17)
+# Past this lead, changes of the load must have shown a motor.
+_USUAL_LEAD_RAD = math.radians(8)
+_LOG_ODDS_OF_A_MOTOR, _LOG_ODDS_OF_A_RECTIFIER = 3.0, -8.0
 _FEWEST_UNJUDGED, _MOST_UNJUDGED_SHARE = 10, 0.1
 _OWN_METER = "Use a meter on this motor's own cable, beyond any drive, capacitors and other loads."
 
@@ -37,6 +36,18 @@ class Unfit(NamedTuple):
     next_step: str
 
 
+_LAGS_TOO_LITTLE = Unfit(
+    "unusable",
+    "This may be a drive's input, not a motor's own current",
+    "The currents follow the supply's unbalance with less lag than this motor's should, as a rectifier's do. "
+    "Capacitors on the same meter, or the wrong nameplate, would look the same.",
+    f"Export the power factor too. {_OWN_METER}",
+)
+_FOLLOWS_THE_LOAD = _LAGS_TOO_LITTLE._replace(
+    reason="As the load moves, the currents follow the supply's unbalance as a rectifier's do, and not as a motor's. "
+    "Capacitors on the same meter would look the same.",
+    next_step=f'Export the power factor too, or state supply = "mains" if the motor has no drive. {_OWN_METER}',
+)
 _NO_SPELLS = {
     Status.MISSING: Unfit(
         "unusable", "The log has no complete readings", "No row has all three currents.", "Export it again."
@@ -82,10 +93,16 @@ def why_unfit(prepared: Prepared, motor: Motor | None) -> Unfit | None:
             f"They are about {np.nanmedian(line_v):,.0f} V, and the motor is rated for {motor.rated_voltage_v:,.0f} V.",
             "Give the ratio of the voltage transformers as the scale. If the motor is on a drive, state its supply.",
         )
-    if reason := _drive_input(prepared, motor):
+    return why_not_one_motor(prepared.state, motor, prepared.log.current_thd_pct or 0)
+
+
+def why_not_one_motor(state: MeterState, motor: Motor | None, distortion_pct: float = 0) -> Unfit | None:
+    """Return what shows, in all the readings so far, that they are of a drive's input or of a feeder."""
+    gain = state.gain
+    if reason := _drive_input(state.traits, gain, motor, distortion_pct):
         reason += " A rectifier's currents show nothing of the motor behind it."
         return Unfit("unusable", "This looks like a drive's input, not a motor's own current", reason, _OWN_METER)
-    if reason := _feeder(prepared, motor):
+    if reason := _feeder(state.traits, gain, motor):
         return Unfit("unusable", "This looks like a feeder, not one motor", reason, _OWN_METER)
     return None
 
@@ -116,75 +133,63 @@ def why_not_healthy(prepared: Prepared, motor: Motor | None) -> Unfit | None:
             "Those before them showed no short.",
             "Check the meter and its link to the historian.",
         )
-    gain = prepared.response.gain(prepared.reversed_rotation)
-    if gain is None or motor is None or prepared.spells.has_power_factor.mean() >= 0.5:
+    return why_maybe_no_motor(prepared.state, motor)
+
+
+def why_maybe_no_motor(state: MeterState, motor: Motor | None) -> Unfit | None:
+    """Return why readings without a power factor may be a drive's input. That withholds only `healthy`."""
+    if state.traits.has_power_factor:
         return None
-    if abs(gain.value) * (cmath.phase(gain.value) - _MOST_LEAD_RAD) > 2 * gain.error:
-        return Unfit(
-            "unusable",
-            "This may be a drive's input, not a motor's own current",
-            "The currents follow the supply's unbalance with less lag than this motor's should, as a rectifier's do. "
-            "Capacitors on the same meter, or the wrong nameplate, would look the same.",
-            f"Export the power factor too. {_OWN_METER}",
-        )
-    return None
+    gain = state.gain if motor else None
+
+    def leads_by(angle_rad: float) -> bool:
+        return gain is not None and abs(gain.value) * (cmath.phase(gain.value) - angle_rad) > 2 * gain.error
+
+    if leads_by(_MOST_LEAD_RAD):
+        return _LAGS_TOO_LITTLE
+    # Only a cage motor's power factor is known to move with its load.
+    if motor and (motor.supply == "mains" or _may_be_unity(motor)):
+        return None
+    log_odds = state.response.log_odds_of_motor(bool(state.reversed_rotation))
+    if log_odds < _LOG_ODDS_OF_A_RECTIFIER:
+        return _FOLLOWS_THE_LOAD
+    return _LAGS_TOO_LITTLE if log_odds < _LOG_ODDS_OF_A_MOTOR and leads_by(_USUAL_LEAD_RAD) else None
 
 
-def _drive_input(prepared: Prepared, motor: Motor | None) -> str | None:
-    distortion_pct = prepared.log.current_thd_pct or 0
+def _may_be_unity(motor: Motor | None) -> bool:
+    return motor is not None and (motor.machine in ("pm", "synchronous") or motor.rated_slip < 0.001)
+
+
+def _drive_input(traits: Traits, gain: Gain | None, motor: Motor | None, distortion_pct: float) -> str | None:
     if distortion_pct > _MOST_DISTORTION_PCT:
         return f"The current's distortion is {distortion_pct:.0f}%, where a motor's is a few percent."
-    gain = prepared.response.gain(prepared.reversed_rotation)
     on_drive = motor is not None and motor.supply in ("vf", "vector")
-    if on_drive and gain and np.ptp(np.quantile(prepared.spells.v1_v, [0.05, 0.95])) < 0.08 * prepared.spells.v1_v[0]:
+    if on_drive and gain and traits.voltage_is_level:
         return "The motor is on a drive, but this voltage stays level and its unbalance wanders, as the mains' does."
-    factors = np.abs(prepared.usable.power_factor)
-    factors = factors[(factors > 0) & (factors <= 1)]
-    may_be_unity = motor is not None and (motor.machine in ("pm", "synchronous") or motor.rated_slip < 0.001)
     # Capacitors at the motor raise the power factor too, but leave I2 following V2 as before.
     follows = gain is not None and abs(gain.value - 1) + 2 * gain.error < 0.4 and not on_drive
-    if factors.size and np.median(factors) >= _HIGHEST_POWER_FACTOR and not (may_be_unity or follows):
+    if traits.is_near_unity and not (_may_be_unity(motor) or follows):
         return (
-            f"The power factor is {np.median(factors):.2f}, which a cage motor never reaches alone. "
-            "Capacitors or other loads on the same meter would raise it too."
+            f"The power factor is {traits.power_factor_sum / traits.with_power_factor:.2f} on average, which a cage "
+            "motor never reaches alone. Capacitors or other loads on the same meter would raise it too."
         )
     return None
 
 
-def _feeder(prepared: Prepared, motor: Motor | None) -> str | None:
-    spells = prepared.spells
-    usual_a = float(np.median(np.abs(spells.i1_a)))
-    if motor and usual_a > _MOST_OF_RATED * motor.rated_current_a:
+def _feeder(traits: Traits, gain: Gain | None, motor: Motor | None) -> str | None:
+    if motor and traits.is_overloaded:
         return (
-            f"It usually carries {amperes(usual_a)}, and the motor is rated for {amperes(motor.rated_current_a)}. "
-            "The wrong nameplate or scale would look the same."
+            f"It carries {amperes(traits.current_sum_a / traits.spells)} on average, and the motor is rated for "
+            f"{amperes(motor.rated_current_a)}. The wrong nameplate or scale would look the same."
         )
-    if not prepared.has_voltages:
-        return None
-    gain = prepared.response.gain(prepared.reversed_rotation)
     if gain and not gain.fits_one_motor:
         return (
             "A motor's current unbalance follows that of its supply closely, and these currents do not. "
             "Voltages from another bus, under the wrong names or read at other times would look the same."
         )
-    if np.median(spells.scatter_a) > _MOST_SCATTER_OF_CURRENT * usual_a or _jumps_every_way(prepared, usual_a):
+    if traits.is_restless:
         return (
             "The currents' unbalance keeps changing by itself, as when single-phase loads switch, and the voltages "
             "do not explain it. Columns read at very different instants would look the same."
         )
     return None
-
-
-def _jumps_every_way(prepared: Prepared, usual_a: float) -> bool:
-    """A short that comes and goes jumps back and forth along one line."""
-    spells = prepared.spells
-    if len(spells) < _FEWEST_JUMPS:
-        return False
-    # A jump in the middle of a spell is spread over two, so each is compared with the second before it.
-    supply_a, change_a = (values[2::2] - values[:-2:2] for values in (spells.admittance_s * spells.v2_v, spells.i2_a))
-    load_a = np.abs(spells.i1_a[2::2] - spells.i1_a[:-2:2])
-    noise_a = np.median(np.hypot(spells.noise_a, np.abs(spells.admittance_s) * spells.noise_v))
-    least_a = max(_JUMP_SIGMAS * noise_a, _JUMP_OF_CURRENT * usual_a) + 0.5 * np.abs(supply_a) + 0.05 * load_a
-    jumps_a = (change_a - supply_a)[np.abs(change_a - supply_a) > least_a]
-    often = jumps_a.size >= max(_FEWEST_JUMPS, change_a.size / 200)
-    return often and bool(abs(np.mean((jumps_a / np.abs(jumps_a)) ** 2)) < _MOST_ALIGNMENT)

@@ -8,7 +8,6 @@ from interturn.core.data.readings import MeterLog, Readings
 from interturn.core.findings.baseline import Baseline
 from interturn.core.machine.motor import Motor
 from interturn.core.types import IntArray
-from interturn.logs.response import Response
 from interturn.logs.screening import Memory, Status, screen
 from interturn.logs.spells import MeterState, Spells, measure_spells, spell_rows, without_voltages
 
@@ -34,7 +33,8 @@ class Prepared:
     """Of each reading in the log."""
     usable: Readings
     spells: Spells
-    response: Response
+    state: MeterState
+    """As a live meter would have it after these readings."""
     notes: tuple[str, ...]
 
     @property
@@ -60,7 +60,7 @@ def prepare(log: MeterLog, motor: Motor | None, baseline: Baseline | None = None
     if _are_between_lines(readings, motor):
         note = "The voltages are named as phase to neutral, but their size shows that they are between the lines."
         prepared = _measured(log, readings, motor, baseline, [*notes, note])
-        gain = prepared.response.gain(prepared.reversed_rotation)
+        gain = prepared.state.gain
         if gain is None or gain.fits_one_motor:
             return prepared
     notes.append(
@@ -84,7 +84,7 @@ def _measured(
         notes.append("The voltages are not used, because they are stuck or missing in most of the log.")
     kept = status == Status.USABLE
     usable = without_voltages(readings, ~(has_voltages & with_voltages))[kept]
-    rows = spell_rows(np.cumsum(status == Status.STOPPED)[kept])
+    rows, _ = spell_rows(usable, np.cumsum(status == Status.STOPPED)[kept], motor)
     spells, state = measure_spells(
         usable,
         # One reading alone has nothing to be checked against, unless there is nothing else.
@@ -99,7 +99,7 @@ def _measured(
         notes.append(f"Of {len(readings):,} readings, these were set aside: {'; '.join(aside)}.")
     if len(spells):
         notes += _assumptions(spells, state, known=log.reversed_rotation is not None or baseline is not None)
-    return Prepared(log, readings, status, usable, spells, state.response, tuple(notes))
+    return Prepared(log, readings, status, usable, spells, state, tuple(notes))
 
 
 def _assumptions(spells: Spells, state: MeterState, *, known: bool) -> list[str]:

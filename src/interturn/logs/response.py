@@ -19,6 +19,10 @@ _MODEL_ERROR = 0.1
 """The share of a change of Y2·V2 that warming and the power factor's error leave unexplained."""
 _GAINS, _MOST_GAIN_RAD = (0.5, 2.2), math.radians(40)
 _MOST_INDEPENDENT = 20
+_FEWEST_CHANGES = 8
+_MOST_CHANGES_COUNTED = 100
+"""Towards a motor or a rectifier. A slight misfit of either would otherwise add up to certainty."""
+_RECTIFIERS = np.array([[3, 3, 3, 4, 4, 4], [3, 1, 2, 4, 1, 2]])
 _OUTLIER_SIGMAS = 4.0
 _LOG_ODDS_OF_ABC = math.log(2)
 _LOG_ODDS_SURE = math.log(50)
@@ -48,6 +52,8 @@ class Response(Frozen):
     changes: int = 0
     products: tuple[Phasor, ...] = (0j,) * 18
     """For A-B-C and then A-C-B, the weighted products of Y2·V2, I1 and I2 with one another."""
+    rectifiers: tuple[Phasor, ...] = (0j,) * 12
+    """Likewise for two rectifiers in the place of Y2·V2: the products of each with itself, I1 and I2."""
     noise: float = 0.0
     """The part of the first product that is only the voltages' rounding."""
     skew: float = 0.0
@@ -61,7 +67,10 @@ class Response(Frozen):
         """Add spells. `terms` has the axes spell, rotation and term; the noises are those of I2 and of Y2·V2."""
         if not len(terms):
             return self
-        steps = terms - np.concatenate([np.reshape(self.last, (1, 2, 3)) if self.last else terms[:1], terms[:-1]])
+        levels = np.concatenate([np.reshape(self.last, (1, 2, 3)) if self.last else terms[:1], terms])
+        turned = levels[..., :1] * levels[..., 1:2]
+        levels = np.concatenate([levels, turned, turned / np.abs(levels[..., 1:2])], axis=2)
+        steps = levels[1:] - levels[:-1]
         variance = 2 * (noise_a**2 + supply_noise_a**2) + (_MODEL_ERROR * np.abs(steps[..., 0]).max(axis=1)) ** 2
         # A jump that no gain could explain, such as a short's onset, has next to no say.
         jump_a = np.maximum(0, np.abs(steps[..., 2] - steps[..., 0]) - np.abs(steps[..., 0])).min(axis=1)
@@ -70,7 +79,8 @@ class Response(Frozen):
         update = {
             "first_log_odds": self.first_log_odds if self.changes or self.last else _log_odds_of_level(terms[0]),
             "changes": self.changes + len(terms) - (not self.last),
-            "products": tuple((products.ravel() + self.products).tolist()),
+            "products": tuple((products[:, :3, :3].ravel() + self.products).tolist()),
+            "rectifiers": tuple((products[:, *_RECTIFIERS].ravel() + self.rectifiers).tolist()),
             "noise": self.noise + 2 * float(weights @ supply_noise_a**2),
             "skew": self.skew + 2 * float(weights @ skew_a**2),
             "last": tuple(terms[-1].ravel().tolist()),
@@ -99,20 +109,39 @@ class Response(Frozen):
 
     def gain(self, reversed_rotation: bool) -> Gain | None:
         """Fit the gain with no prior, or return None if the supply's unbalance moved too little to show it."""
-        products = np.reshape(self.products, (2, 3, 3))[int(reversed_rotation)]
+        own = self.products[9:] if reversed_rotation else self.products[:9]
+        supply_squares, mixed, supply_pull, _, load_squares, load_pull, _, _, total = own
         # Rounding in V2 would flatten the slope, so its share of the variance is taken out.
-        normal = products[:2, :2] + np.diag([-self.noise, _BUILT_IN_SD**-2])
-        if self.changes < 8 or np.linalg.det(normal).real / normal[1, 1].real <= self.noise:
+        load = load_squares.real + _BUILT_IN_SD**-2
+        precision = supply_squares.real - self.noise - abs(mixed) ** 2 / load
+        if self.changes < _FEWEST_CHANGES or precision <= self.noise:
             return None
-        covariance = np.linalg.inv(normal)
-        fitted = covariance @ products[:2, 2]
-        left = float((products[2, 2] - fitted.conj() @ products[:2, 2]).real)
-        value, variance = complex(fitted[0]), float(covariance[0, 0].real)
+        value, variance = (supply_pull - mixed * load_pull / load) / precision, 1 / precision
+        left = total.real - abs(load_pull) ** 2 / load - abs(value) ** 2 * precision
         # Errors in V2 cannot be larger than what the fit leaves unexplained.
         explained = abs(value) ** 2 / (abs(value) ** 2 + max(left, 0) * variance + 1e-30)
         return Gain(
             value, math.sqrt(max(1.0, left / self.changes) * variance), max(1 - self.skew * variance, explained)
         )
+
+    def log_odds_of_motor(self, reversed_rotation: bool) -> float:
+        """Return the natural logarithm of the odds on a motor against a rectifier, by what a change of load does.
+
+        A motor answers V2 alike at every load. A rectifier's answer keeps its angle to I1, and either grows with I1
+        or keeps its size. While the load stays level, the three fit alike.
+        """
+        if self.changes < _FEWEST_CHANGES:
+            return 0.0
+        own = self.products[9:] if reversed_rotation else self.products[:9]
+        load, load_pull = own[4].real + _BUILT_IN_SD**-2, own[5]
+
+        def left(squares: complex, mixed: complex, pull: complex) -> float:
+            explained = abs(pull - mixed * load_pull / load) ** 2 / (squares.real - abs(mixed) ** 2 / load + 1e-30)
+            return own[8].real - abs(load_pull) ** 2 / load - explained
+
+        rivals = self.rectifiers[6:] if reversed_rotation else self.rectifiers[:6]
+        motor, rectifier = left(*own[:3]), min(left(*rivals[:3]), left(*rivals[3:]))
+        return min(self.changes, _MOST_CHANGES_COUNTED) * math.log(max(rectifier, 1e-9) / max(motor, 1e-9))
 
 
 def _log_odds_of_level(terms: ComplexArray) -> float:

@@ -16,9 +16,11 @@ from interturn.core.findings.point import OperatingPoint
 from interturn.core.findings.results import Condition
 from interturn.core.machine.motor import Motor
 from interturn.core.types import BoolArray, ComplexArray, FloatArray, Frozen, IntArray
+from interturn.logs.bursts import BURST_READINGS, LOOK_BACK, find_bursts
 from interturn.logs.phasors import spell_means
-from interturn.logs.response import Response
+from interturn.logs.response import Gain, Response
 from interturn.logs.screening import Memory, Status, off_the_nameplate, screen
+from interturn.logs.traits import Sample, Traits
 
 READINGS_PER_SPELL = 5
 """Enough to show their own scatter, and few enough that a short shows within minutes."""
@@ -47,16 +49,23 @@ class MeterState(Frozen):
     reversed_rotation: bool | None = None
     """None until a spell has had voltages. If it ever changes, earlier measurements must be `mirrored`."""
     unscreened: Rows = ()
-    """The newest readings, while they are too few to finish a spell."""
+    """Readings that have yet to be screened. Only older stored states have any."""
     unfinished: Rows = ()
     """The usable readings of the spell in progress."""
+    earlier: Rows = ()
+    """The last usable readings before those, which a burst is compared with."""
     memory: Memory = Memory()
+    traits: Traits = Traits()
     response: Response = Response()
     scatters_a: tuple[float, ...] = ()
 
     @property
     def condition(self) -> Condition:
         return _CONDITIONS[self.status]
+
+    @property
+    def gain(self) -> Gain | None:
+        return self.response.gain(bool(self.reversed_rotation))
 
 
 class Spell(NamedTuple):
@@ -76,10 +85,6 @@ class Spells:
     start_s: FloatArray
     end_s: FloatArray
     has_power_factor: BoolArray
-    admittance_s: ComplexArray
-    """The prior for Y2."""
-    scatter_a: FloatArray
-    """The part of `noise_a` that is the readings' own spread."""
     frequency_hz: FloatArray
     i1_a: ComplexArray
     i2_a: ComplexArray
@@ -115,44 +120,61 @@ class Spells:
 _NO_SPELLS = Spells(*[np.zeros(0)] * len(fields(Spells)))  # type: ignore[arg-type]
 
 
-def measure(readings: Readings, motor: Motor | None, state: MeterState | None = None) -> tuple[Spells, MeterState]:
+def measure(
+    readings: Readings, motor: Motor | None, state: MeterState | None = None, *, reversed_rotation: bool | None = None
+) -> tuple[Spells, MeterState]:
     """Return the spells that these readings finish, and the state for the next call.
 
     The readings are in order of time, and later than those of earlier calls. How they are cut into batches makes no
     difference, except that the spells of one call all take the rotation as it is known at the end of that call.
     """
     state = state or MeterState()
-    if len(state.unfinished) + len(state.unscreened) + len(readings) < READINGS_PER_SPELL:
-        return _NO_SPELLS, state.model_copy(update={"unscreened": state.unscreened + _stored(readings)})
     if state.unscreened:
         readings = readings.after(Readings.from_rows(state.unscreened))
+    if not len(readings):
+        return _NO_SPELLS, state
     status, has_voltages, memory = screen(readings, motor, state.memory)
     has_voltages &= ~off_the_nameplate(readings.voltages_v[:, 0], motor)
     usable = without_voltages(readings, ~has_voltages)[status == Status.USABLE]
     stops = np.cumsum(status == Status.STOPPED)
     runs = np.concatenate([np.zeros(len(state.unfinished), dtype=np.int64), stops[status == Status.USABLE]])
-    if state.unfinished:
-        usable = usable.after(Readings.from_rows(state.unfinished))
+    if kept := state.earlier + state.unfinished:
+        usable = usable.after(Readings.from_rows(kept))
 
-    rows = spell_rows(runs)
-    is_open = len(rows) > 0 and rows[-1, -1] < 0 and runs[-1] == stops[-1]
-    unfinished = _stored(usable[rows[-1, 0] :]) if is_open else ()
-    rows = rows[: len(rows) - is_open]
-    state = state.model_copy(
-        update={"status": Status(status[-1]), "unscreened": (), "unfinished": unfinished, "memory": memory}
-    )
+    rows, waiting = spell_rows(usable, runs, motor, goes_on=runs.size > 0 and runs[-1] == stops[-1])
+    last = _stored(usable[max(0, len(usable) - waiting - LOOK_BACK) :])
+    earlier, unfinished = last[: len(last) - waiting], last[len(last) - waiting :]
+    update = {"status": Status(status[-1]), "unscreened": (), "unfinished": unfinished, "earlier": earlier}
+    state = state.model_copy(update={**update, "memory": memory})
     # One reading between two stops has nothing to be checked against.
-    spells, state = measure_spells(usable, rows[rows[:, 1] >= 0], motor, state)
+    spells, state = measure_spells(usable, rows[rows[:, 1] >= 0], motor, state, reversed_rotation=reversed_rotation)
     return replace(spells, screened_s=readings.time_s, statuses=status), state
 
 
-def spell_rows(runs: IntArray) -> IntArray:
-    """Deal out readings, each with the number of its run between stops, into lines of indexes filled up with −1."""
+def spell_rows(usable: Readings, runs: IntArray, motor: Motor | None, *, goes_on: bool = False) -> tuple[IntArray, int]:
+    """Deal out the last readings, each with the number of its run between stops, into lines of indexes.
+
+    Lines are filled up with −1. Also return how many of the newest must wait for more, if the last run `goes_on`.
+    """
+    starts, undecided = find_bursts(usable, runs, motor)
     places = np.arange(runs.size)
+    if starts:
+        runs = runs + np.searchsorted(np.add.outer(starts, [0, BURST_READINGS]).ravel(), places, side="right")
     slots = (places - np.searchsorted(runs, runs)) % READINGS_PER_SPELL
+    lines = np.cumsum(slots == 0) - 1
     rows = np.full((np.count_nonzero(slots == 0), READINGS_PER_SPELL), -1)
-    rows[np.cumsum(slots == 0) - 1, slots] = places
-    return rows
+    rows[lines, slots] = places + len(usable) - runs.size
+    waiting = 0
+    if goes_on and not (starts and starts[-1] + BURST_READINGS == runs.size):
+        first = runs.size - max(undecided, int(slots[-1] < READINGS_PER_SPELL - 1))
+        if first < runs.size:
+            rows, waiting = rows[: lines[first]], int(runs.size - first + slots[first])
+    if starts:  # A burst becomes two spells, which share its middle reading.
+        later = rows[lines[starts]]
+        later[:, :-1] = later[:, 1:]
+        rows[lines[starts], BURST_READINGS - 1] = -1
+        rows = np.insert(rows, lines[starts] + 1, later, axis=0)
+    return rows, waiting
 
 
 def measure_spells(
@@ -193,8 +215,6 @@ def measure_spells(
         start_s=usable.time_s[rows[:, 0]],
         end_s=usable.time_s[rows.max(axis=1)],
         has_power_factor=means.has_power_factor,
-        admittance_s=means.admittance_s,
-        scatter_a=means.scatter_a[:, side],
         frequency_hz=means.frequency_hz,
         i1_a=means.i1_a,
         i2_a=means.i2_a[:, side],
@@ -204,9 +224,21 @@ def measure_spells(
         noise_v=means.noise_v,
         reversed_rotation=np.full(len(rows), bool(side)),
     )
+    usual_noise_a = np.sqrt(means.rounding_a**2 + usual_a**2 + supply_noise_a**2 + means.doubt_a**2)
+    power_factor = np.abs(usable.power_factor[rows[:, 0]])
+    counted = (
+        means.i1_a,
+        spells.i2_a,
+        supply_a[:, side],
+        means.v1_v,
+        power_factor,
+        means.scatter_a[:, side],
+        usual_noise_a,
+    )
+    traits = state.traits.extended(map(Sample, *(column.tolist() for column in counted)), motor)
     kept_a = tuple(padded_a[1 - _SCATTERS_POOLED :].tolist())
     return spells, state.model_copy(
-        update={"reversed_rotation": reversed_rotation, "response": response, "scatters_a": kept_a}
+        update={"reversed_rotation": reversed_rotation, "response": response, "traits": traits, "scatters_a": kept_a}
     )
 
 

@@ -14,7 +14,6 @@ from interturn.features.residual import misfit
 from interturn.history import METER, Step
 from interturn.history.levels import alarm_level_a
 from interturn.logs import wording
-from interturn.logs.bursts import find_burst
 from interturn.logs.fitness import Unfit, dead_at_the_end, why_not_healthy, why_unfit
 from interturn.logs.following import Followed, Stretch, find_stretches, follow_spells, residual_of
 from interturn.logs.preparation import Prepared, prepare
@@ -85,7 +84,7 @@ def _conclude(followed: Followed, prepared: Prepared, connection: Connection | N
     if stretches:
         diagnosis = _flagged(stretches, prepared, connection)
     elif sound := [step for step in recent if step.verdict == "healthy"]:
-        found = _burst(followed, prepared, sound[-1], connection) or _by_currents(prepared, sound[-1], connection)
+        found = _by_currents(prepared, sound[-1], connection)
         diagnosis = found or _healthy(sound, prepared, connection, given=given)
     else:
         diagnosis = followed.steps[-1].diagnosis()
@@ -113,18 +112,6 @@ def _flagged(stretches: list[Stretch], prepared: Prepared, connection: Connectio
     )
     events = tuple(_event(stretch, own, stretch.residual_a, prepared) for stretch, own in judged)
     return diagnosis.model_copy(update={"events": events, **wording.flagged(diagnosis, worst, len(events), prepared)})
-
-
-def _burst(followed: Followed, prepared: Prepared, reference: Step, connection: Connection | None) -> Diagnosis | None:
-    if (burst := find_burst(followed, prepared, reference)) is None:
-        return None
-    found = diagnose_run([burst.measurement], motor=reference.motor, baseline=reference.baseline, connection=connection)
-    if found.verdict not in ("suspect", "fault") or found.residual is None:
-        return None
-    to_end = bool(burst.end_s == prepared.usable.time_s[-1])
-    stretch = Stretch([], burst.start_s, burst.end_s, from_start=False, to_end=to_end)
-    event = _event(stretch, found, found.residual.value_a, prepared)
-    return found.model_copy(update={"events": (event,), **wording.flagged(found, stretch, 1, prepared)})
 
 
 def _by_currents(prepared: Prepared, reference: Step, connection: Connection | None) -> Diagnosis | None:

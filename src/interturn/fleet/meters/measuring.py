@@ -13,7 +13,7 @@ from interturn.core.findings.results import Condition, Diagnosis, Verdict
 from interturn.core.machine.motor import Motor
 from interturn.fleet.database import rows
 from interturn.fleet.database.rows import Row
-from interturn.fleet.database.schema import BEFORE_ALL, EPOCH, MICROSECOND, Time, meters, readings, records
+from interturn.fleet.database.schema import BEFORE_ALL, EPOCH, MICROSECOND, Time, meters, motors, readings, records
 from interturn.fleet.histories import loading
 from interturn.fleet.histories.recorder import NewRecord, Recorder
 from interturn.fleet.store import Store, upsert
@@ -24,6 +24,9 @@ from interturn.methods.checks import check_point
 VALUES = ("ia", "ib", "ic", "vab", "vbc", "vca", "pf", "hz")
 READINGS_PER_TURN = 2500
 SAVED_EVERY = 500
+ON_TRIAL_SPELLS = 288
+"""Within its first so many records, what a meter turns out to measure holds for those before too."""
+_AT_ONCE = 500
 _PAUSES: dict[Condition, tuple[str, str, str]] = {
     "sensor_fault": (
         "The meter's readings cannot be right",
@@ -55,7 +58,11 @@ class Progress(BaseModel):
     again: bool = False
     """Whether there are records after `reached`, which are to be replaced."""
     turned_at: datetime = BEFORE_ALL
-    """Where the rotation was last found to be the other one."""
+    """Where the rotation, or what the meter measures, was last found to be another. Up to there, both are settled."""
+    unfit: logs.Unfit | None = None
+    """Why the readings are not one motor's."""
+    doubt: logs.Unfit | None = None
+    """Why they may not be."""
 
 
 def measure_on(recorder: Recorder, due: Sequence[tuple[Row, datetime | None]]) -> list[Row]:
@@ -74,7 +81,7 @@ def measure_on(recorder: Recorder, due: Sequence[tuple[Row, datetime | None]]) -
             progress = _saved_before(connection, motor, first)
         progress, more = _turn(recorder, motor, progress)
         state = progress.state
-        motor["readings_due"] = 0 if more else READINGS_PER_SPELL - len(state.unfinished) - len(state.unscreened)
+        motor["readings_due"] = 0 if more else max(1, READINGS_PER_SPELL - len(state.unfinished))
         saved.append({"motor_id": motor["id"], "progress": progress.model_dump_json(), "behind": more})
         behind += [motor] * (more and not progress.again)
     statement = upsert(connection, meters)
@@ -93,6 +100,21 @@ def catch_up(store: Store, motor_id: int) -> Verdict | None:
             recorder = Recorder(connection, store.clock())
             measure_on(recorder, [(motor, None)])
             recorder.save()
+
+
+def measure_silent(store: Store) -> None:
+    """Measure the last readings of meters that fell silent before they had finished a spell, as a trip may do."""
+    with store.read() as connection:
+        ids = connection.scalars(
+            select(motors.c.id).where(motors.c.readings_due > 0, motors.c.stale_at < store.clock())
+        ).all()
+    for first in range(0, len(ids), _AT_ONCE):
+        with store.write() as connection:
+            recorder = Recorder(connection, store.clock())
+            locked = loading.lock_motors(connection, ids[first : first + _AT_ONCE])
+            measure_on(recorder, [(motor, None) for motor in locked.values()])
+            recorder.save()
+            connection.execute(update(motors).where(motors.c.id.in_(locked)).values(readings_due=0))
 
 
 def start_again(connection: Connection, motor_id: int) -> None:
@@ -114,13 +136,16 @@ def _turn(recorder: Recorder, motor: Row, progress: Progress) -> tuple[Progress,
     if not found:
         return progress, False
     batch = Readings.from_rows([(row[0] / 1e6, *row[1:]) for row in found])
-    spells, state = logs.measure(batch, nameplate, progress.state)
     reached, more = EPOCH + MICROSECOND * found[-1][0], len(found) == READINGS_PER_TURN
-    if progress.state.reversed_rotation not in (None, state.reversed_rotation) and reached > progress.turned_at:
-        response = state.response.model_copy(update={"last": ()})
-        state = logs.MeterState(reversed_rotation=state.reversed_rotation, response=response)
-        return _turn(recorder, motor, Progress(state=state, again=True, turned_at=reached))
-    entries, paused = _entries(spells, nameplate, progress.paused)
+    settled = progress.state.reversed_rotation if reached <= progress.turned_at else None
+    spells, state = logs.measure(batch, nameplate, progress.state, reversed_rotation=settled)
+    unfit, doubt = progress.unfit, progress.doubt
+    if reached >= progress.turned_at:
+        unfit, doubt = logs.why_not_one_motor(state, nameplate), logs.why_maybe_no_motor(state, nameplate)
+    if _changes_the_past(progress, state, unfit, doubt):
+        state = logs.MeterState(reversed_rotation=state.reversed_rotation)
+        return _turn(recorder, motor, Progress(state=state, again=True, turned_at=reached, unfit=unfit, doubt=doubt))
+    entries, paused = _entries(spells, nameplate, unfit, doubt, progress.paused)
     changed_from = _drop_records(connection, motor, progress, reached if more else None) if progress.again else None
     if entries or changed_from:
         new = [NewRecord(entry) for entry in _clear_of_recordings(connection, motor, entries)]
@@ -133,6 +158,8 @@ def _turn(recorder: Recorder, motor: Row, progress: Progress) -> tuple[Progress,
         unsaved=0 if unsaved >= SAVED_EVERY else unsaved,
         again=more and progress.again,
         turned_at=progress.turned_at,
+        unfit=unfit,
+        doubt=doubt,
     )
     if unsaved >= SAVED_EVERY:
         saving = update(readings).where(readings.c.motor_id == motor["id"], readings.c.time == reached)
@@ -140,21 +167,37 @@ def _turn(recorder: Recorder, motor: Row, progress: Progress) -> tuple[Progress,
     return progress, more
 
 
-def _entries(spells: logs.Spells, nameplate: Motor, paused: int) -> tuple[list[Entry], int]:
+def _changes_the_past(
+    before: Progress, state: logs.MeterState, unfit: logs.Unfit | None, doubt: logs.Unfit | None
+) -> bool:
+    """Whether the records so far were made on a wrong assumption. Old ones, and their alarms, outlast a new doubt."""
+    if before.state.reversed_rotation not in (None, state.reversed_rotation):
+        return True
+    was, now = (bool(before.unfit), bool(before.unfit or before.doubt)), (bool(unfit), bool(unfit or doubt))
+    return was != now and 0 < before.state.traits.spells <= ON_TRIAL_SPELLS
+
+
+def _entries(
+    spells: logs.Spells, nameplate: Motor, unfit: logs.Unfit | None, doubt: logs.Unfit | None, paused: int
+) -> tuple[list[Entry], int]:
     """Return a record for each spell, and one for every five readings in a row that were of no use."""
-    entries = []
+    entries, why = [], unfit or doubt
+    withheld = _refusal(*why) if why else None
     for spell in spells:
+        if unfit:
+            entries.append(Entry(moment(spell.end_s), diagnosis=withheld))
+            continue
         checks = check_point(spell.measurement.points[0], nameplate, angle_known=spell.has_power_factor)
-        entries.append(Entry(moment(spell.end_s), spell.measurement, checks=checks))
+        entries.append(Entry(moment(spell.end_s), spell.measurement, withheld, checks))
     for time_s, condition in zip(spells.screened_s.tolist(), spells.conditions, strict=True):
         paused = 0 if condition == "running" else (paused + 1) % READINGS_PER_SPELL
         if condition != "running" and not paused:
-            entries.append(Entry(moment(time_s), diagnosis=None if condition == "stopped" else _refusal(condition)))
+            refusal = None if condition == "stopped" else _refusal(condition, *_PAUSES[condition])
+            entries.append(Entry(moment(time_s), diagnosis=refusal))
     return sorted(entries, key=lambda entry: entry.time), paused
 
 
-def _refusal(condition: Condition) -> Diagnosis:
-    headline, reason, next_step = _PAUSES[condition]
+def _refusal(condition: Condition, headline: str, reason: str, next_step: str) -> Diagnosis:
     return Diagnosis(
         source="",
         verdict="inconclusive",
@@ -170,15 +213,16 @@ def _drop_records(connection: Connection, motor: Row, progress: Progress, until:
     """Delete what was made of the readings that are being measured again, and return where that begins."""
     state, time = progress.state, records.c.time
     unscreened = moment(state.unscreened[0][0] or 0) if state.unscreened else progress.reached + MICROSECOND
-    unfinished = moment(state.unfinished[0][0] or 0) if state.unfinished else unscreened
-    again = or_(time >= unscreened, (time >= unfinished) & records.c.frequency_hz.is_not(None))
+    unfinished = [moment(row[0] or 0) for row in state.unfinished]
+    # A spell's record has the time of its last reading, or is a microsecond clear of a logger's.
+    again = or_(time >= unscreened, time.in_([*unfinished, *(each + MICROSECOND for each in unfinished)]))
     within = [time <= until] if until else []
     dropping = delete(records).where(records.c.motor_id == motor["id"], records.c.metered, again, *within)
     motor["records"] -= connection.execute(dropping).rowcount
     stale = [readings.c.time > progress.reached, readings.c.progress.is_not(None)]
     stale += [readings.c.time <= until] if until else []
     connection.execute(update(readings).where(readings.c.motor_id == motor["id"], *stale).values(progress=None))
-    return unfinished
+    return min([unscreened, *unfinished])
 
 
 def _clear_of_recordings(connection: Connection, motor: Row, entries: list[Entry]) -> list[Entry]:

@@ -53,7 +53,9 @@ class Refused:
         for held in self.session.oldest(1):
             self._due = time.monotonic() + RETRY_S
             topic = self._prefix + held.topic.removeprefix(self._root)
-            if not store_messages(self._intake, [read_message(self._prefix, topic, held.payload, self._settings)]):
+            if not store_messages(
+                self._intake, [read_message(self._prefix, topic, bytes(held.payload), self._settings)]
+            ):
                 self.session.acknowledge()
                 self._due = 0.0
                 return True

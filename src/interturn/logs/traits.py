@@ -1,0 +1,104 @@
+"""Running counts of what tells one motor from a feeder or a drive's input.
+
+They are counts and sums, not medians, so that a live meter reaches just what its whole log would.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from interturn.core.machine.motor import Motor
+from interturn.core.types import Frozen, Phasor
+
+# No motor runs for long at this many times its rated current.
+_MOST_OF_RATED = 1.5
+# The best cage motors reach 0.93. A diode rectifier's fundamental is above 0.95.
+_HIGHEST_POWER_FACTOR = 0.95
+_MOST_SCATTER_OF_CURRENT = 0.02
+# Other loads show as jumps of I2 that the supply does not explain, again and again and in every direction.
+_JUMP_SIGMAS, _JUMP_OF_CURRENT = 5.0, 0.012
+_FEWEST_JUMPS, _MOST_ALIGNMENT = 6, 0.7
+_MOST_SPELLS_PER_JUMP = 400
+_LEVEL_SD = 0.025
+
+
+class Sample(NamedTuple):
+    """What is counted of one spell. The voltage and the power factor are NaN where there is none."""
+
+    i1_a: complex
+    i2_a: complex
+    supply_a: complex
+    """Y2·V2."""
+    v1_v: float
+    power_factor: float
+    scatter_a: float
+    usual_noise_a: float
+    """That of its neighbours, since a jump passes for its own spell's noise."""
+
+
+class Traits(Frozen):
+    spells: int = 0
+    current_sum_a: float = 0.0
+    overloaded: int = 0
+    with_power_factor: int = 0
+    near_unity: int = 0
+    power_factor_sum: float = 0.0
+    with_voltages: int = 0
+    voltage_sum_v: float = 0.0
+    voltage_squares_v2: float = 0.0
+    scattered: int = 0
+    jumps: int = 0
+    jump_axes: Phasor = 0j
+    """The sum of the jumps' directions with their angles doubled, so that opposite ones add up."""
+    compared: tuple[Phasor, Phasor, Phasor] | None = None
+    """I1, I2 and Y2·V2 of the last spell that was checked for a jump."""
+
+    def extended(self, samples: Iterable[Sample], motor: Motor | None) -> "Traits":
+        sums, most_a = dict(vars(self)), _MOST_OF_RATED * motor.rated_current_a if motor else math.inf
+        for i1_a, i2_a, supply_a, v1_v, power_factor, scatter_a, noise_a in samples:
+            sums["spells"] += 1
+            sums["current_sum_a"] += abs(i1_a)
+            sums["overloaded"] += abs(i1_a) > most_a
+            if 0 < power_factor <= 1:
+                sums["with_power_factor"] += 1
+                sums["near_unity"] += power_factor >= _HIGHEST_POWER_FACTOR
+                sums["power_factor_sum"] += power_factor
+            if math.isnan(v1_v):
+                continue
+            usual_a = sums["current_sum_a"] / sums["spells"]
+            sums["with_voltages"] += 1
+            sums["voltage_sum_v"] += v1_v
+            sums["voltage_squares_v2"] += v1_v**2
+            sums["scattered"] += scatter_a > _MOST_SCATTER_OF_CURRENT * usual_a
+            # A jump in the middle of a spell is spread over two, so only every second spell is compared.
+            if sums["with_voltages"] % 2:
+                old_i1_a, old_i2_a, old_supply_a = sums["compared"] or (i1_a, i2_a, supply_a)
+                jump_a = i2_a - old_i2_a - (supply_a - old_supply_a)
+                allowed_a = 0.5 * abs(supply_a - old_supply_a) + 0.05 * abs(i1_a - old_i1_a)
+                if abs(jump_a) > max(_JUMP_SIGMAS * noise_a, _JUMP_OF_CURRENT * usual_a) + allowed_a:
+                    sums["jumps"] += 1
+                    sums["jump_axes"] += (jump_a / abs(jump_a)) ** 2
+                sums["compared"] = i1_a, i2_a, supply_a
+        return self.model_copy(update=sums)
+
+    @property
+    def is_overloaded(self) -> bool:
+        return 2 * self.overloaded > self.spells
+
+    @property
+    def has_power_factor(self) -> bool:
+        return 2 * self.with_power_factor >= self.spells
+
+    @property
+    def is_near_unity(self) -> bool:
+        return 2 * self.near_unity > self.with_power_factor
+
+    @property
+    def voltage_is_level(self) -> bool:
+        return self.with_voltages * self.voltage_squares_v2 < (1 + _LEVEL_SD**2) * self.voltage_sum_v**2
+
+    @property
+    def is_restless(self) -> bool:
+        """Whether I2 keeps changing by itself. A short that comes and goes jumps back and forth along one line."""
+        often = self.jumps >= max(_FEWEST_JUMPS, self.with_voltages / _MOST_SPELLS_PER_JUMP)
+        return 2 * self.scattered > self.with_voltages or (often and abs(self.jump_axes) < _MOST_ALIGNMENT * self.jumps)
