@@ -71,9 +71,12 @@ def test_a_trip_that_silences_the_meter_too_still_alarms(store, clock):
 
 def test_stops_starts_and_means_over_them_raise_nothing(store):
     meter = Meter(interval_s=600, averaging=10)
-    case = plants.draw(2, 400, meter=meter, **STEADY | {"stops_per_day": 6, "unbalance_pct": 1.5})
+    case = plants.draw(2, 400, meter=meter, **STEADY | {"stops_per_day": 6, "unbalance_pct": 2.5})
     # Three means in a row that each cover a stop.
-    case.readings.currents_a[np.flatnonzero(case.readings.currents_a[:, 0])[-20:-17]] *= 0.8
+    rows, running = slice(396, 399), np.array([0.67, 0.53, 0.53])
+    case.readings.currents_a[rows] *= np.sqrt(running)[:, None]
+    case.readings.power_factor[rows] *= running
+    case.readings.currents_a[399] = 0
     send(store, "m", case, 50)
     assert not alarms_of(store, "m")
     assert plants.diagnose(case).verdict == "healthy"

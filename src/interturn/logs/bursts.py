@@ -10,7 +10,7 @@ import numpy as np
 
 from interturn.core.data.readings import Readings
 from interturn.core.machine.motor import Motor
-from interturn.core.types import ComplexArray, FloatArray, IntArray
+from interturn.core.types import ComplexArray, IntArray
 from interturn.history.levels import same_way
 from interturn.history.winding import LARGE_PCT
 from interturn.logs.phasors import spell_means
@@ -64,24 +64,26 @@ def _jumps(usable: Readings, first: int, motor: Motor | None) -> dict[int, list[
     now_a, before_a = usable.currents_a[first:], usable.currents_a[first - LOOK_BACK : -LOOK_BACK]
     least_a = _LEAST_OF_RATED * (np.full(len(now_a), motor.rated_current_a) if motor else before_a.max(axis=1))
     # Phasors are costly, and a jump of I2 moves some line against another by one and a half times as much.
-    moved = np.flatnonzero(np.ptp(now_a - before_a, axis=1) > 1.5 * _LEAST_SHARE_IN_A_LINE * least_a)
+    apart_a = 1.5 * _LEAST_SHARE_IN_A_LINE * least_a
+    moved = np.flatnonzero(np.ptp(now_a - before_a, axis=1) > apart_a)
+    if moved.size:  # A mean that covers a stop has only lost the same share of each current.
+        now_a, before_a = now_a[moved], before_a[moved]
+        scaled_a = before_a * (now_a.sum(axis=1) / before_a.sum(axis=1))[:, None]
+        moved = moved[np.ptp(now_a - scaled_a, axis=1) > apart_a[moved]]
     if not moved.size:
         return {}
     places = moved + first
     both = _terms(usable, np.concatenate([places, places - LOOK_BACK]), motor)
-    (i1_a, old_i1_a), (supply_a, old_supply_a), (i2_a, old_i2_a) = (np.split(values, 2) for values in both)
-    jumps_a = i2_a - old_i2_a - (supply_a - old_supply_a)
-    # A mean that covers a stop has lost the same share of its I2 as of its I1, and none of its V2.
-    stopped_share = np.maximum(0, 1 - i1_a / old_i1_a)[:, None]
-    allowed_a = _SUPPLY_ERROR * np.abs(supply_a - old_supply_a) + stopped_share * np.abs(old_i2_a)
+    supply_a, i2_a = (values[: places.size] - values[places.size :] for values in both)
+    jumps_a = i2_a - supply_a
     # The rotation may not be known yet. The wrong one blurs a short's jump, but a sag leaves none under the right one.
-    sizes_a = np.abs(jumps_a) - allowed_a
+    sizes_a = np.abs(jumps_a) - _SUPPLY_ERROR * np.abs(supply_a)
     large = (sizes_a.max(axis=1) >= least_a[moved]) & (sizes_a.min(axis=1) >= _LEAST_SHARE_MIRRORED * least_a[moved])
     return dict(zip(places[large].tolist(), jumps_a[large].tolist(), strict=True))
 
 
-def _terms(usable: Readings, places: IntArray, motor: Motor | None) -> tuple[FloatArray, ComplexArray, ComplexArray]:
-    """Return |I1|, and Y2·V2 and I2 under each rotation, of single readings. Y2·V2 is NaN without voltages."""
+def _terms(usable: Readings, places: IntArray, motor: Motor | None) -> tuple[ComplexArray, ComplexArray]:
+    """Return Y2·V2 and I2 of single readings, under each rotation. Y2·V2 is NaN without voltages."""
     means = spell_means(usable, np.column_stack([places, np.full_like(places, -1)]), motor)
     admittance_s = np.where(np.isnan(means.v1_v), np.nan, means.admittance_s)
-    return np.abs(means.i1_a), admittance_s[:, None] * means.v2_v, means.i2_a
+    return admittance_s[:, None] * means.v2_v, means.i2_a
