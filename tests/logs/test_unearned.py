@@ -54,6 +54,12 @@ def test_without_a_power_factor_a_drives_input_is_not_healthy_and_a_motor_is(see
         assert plants.diagnose(drive).verdict != "healthy"
 
 
+def test_a_motor_that_its_level_load_cannot_vouch_for_is_healthy_once_stated_to_be_on_the_mains():
+    case = plants.without_power_factor(plants.draw(8078, 10_080))
+    assert 'supply = "mains"' in plants.diagnose(case).next_step
+    assert plants.diagnose(case, motor=case.motor.model_copy(update={"supply": "mains"})).verdict == "healthy"
+
+
 def ingested(tmp_path, motor, table):
     table.write_csv(tmp_path / "log.csv")
     with Store(tmp_path / "plant.db") as store:

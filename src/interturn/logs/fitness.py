@@ -43,10 +43,12 @@ _LAGS_TOO_LITTLE = Unfit(
     "Capacitors on the same meter, or the wrong nameplate, would look the same.",
     f"Export the power factor too. {_OWN_METER}",
 )
-_FOLLOWS_THE_LOAD = _LAGS_TOO_LITTLE._replace(
+_NOT_SHOWN = _LAGS_TOO_LITTLE._replace(
+    next_step=f'Export the power factor too, or state supply = "mains" if the motor has no drive. {_OWN_METER}'
+)
+_FOLLOWS_THE_LOAD = _NOT_SHOWN._replace(
     reason="As the load moves, the currents follow the supply's unbalance as a rectifier's do, and not as a motor's. "
-    "Capacitors on the same meter would look the same.",
-    next_step=f'Export the power factor too, or state supply = "mains" if the motor has no drive. {_OWN_METER}',
+    "Capacitors on the same meter would look the same."
 )
 _NO_SPELLS = {
     Status.MISSING: Unfit(
@@ -153,7 +155,7 @@ def why_maybe_no_motor(state: MeterState, motor: Motor | None) -> Unfit | None:
     log_odds = state.response.log_odds_of_motor(bool(state.reversed_rotation))
     if log_odds < _LOG_ODDS_OF_A_RECTIFIER:
         return _FOLLOWS_THE_LOAD
-    return _LAGS_TOO_LITTLE if log_odds < _LOG_ODDS_OF_A_MOTOR and leads_by(_USUAL_LEAD_RAD) else None
+    return _NOT_SHOWN if log_odds < _LOG_ODDS_OF_A_MOTOR and leads_by(_USUAL_LEAD_RAD) else None
 
 
 def _may_be_unity(motor: Motor | None) -> bool:
