@@ -118,3 +118,9 @@ def test_a_motor_may_be_named_like_a_hidden_folder_or_one_of_ours(inbox, scan, s
     assert [queries.get_motor(store, name).records for name in (*names, "pump")] == [1, 1, 1, 1]
     assert files(inbox / "_stored") == [f"{name}/{NAME}" for name in sorted((*names, "pump"))]
     assert (files(inbox / "_rejected"), files(inbox / ".snapshot")) == (["loose.csv", "loose.csv.reason"], [NAME])
+
+
+def test_a_readme_is_left_where_it_is(inbox, scan):
+    (inbox / "pump" / "README.txt").write_text("The logger of pump 1 writes here every 10 minutes.\n")
+    scan()
+    assert files(inbox) == ["pump/README.txt"]

@@ -70,7 +70,7 @@ class WatchedFolder:
                 names = [name for name in names if not (here / f"{name}.reason").exists()]
             else:
                 folders[:] = sorted(name for name in folders if not name.startswith("."))
-            yield from (here / name for name in sorted(names) if is_recording(name))
+            yield from (here / name for name in sorted(names) if is_recording(here / name))
 
     def _motors_folders(self, names: list[str]) -> list[str]:
         """Leave out hidden folders and our own, unless a motor has that name."""
