@@ -46,6 +46,7 @@ class Result:
     phase: str
     minutes: np.ndarray
     running: np.ndarray
+    judged: list[datetime]
     onset: int
     """The first record with a fault of the motor, or their number."""
     passes_5: int | None
@@ -58,6 +59,9 @@ class Result:
 
     def place(self, row: dict) -> int:
         return int(np.searchsorted(self.minutes, (row["raised"] - START) / MINUTE))
+
+    def judged_before(self, row: dict) -> datetime | None:
+        return max((time for time in self.judged if time < row["onset"]), default=None)
 
     def raised(self, *, false: bool) -> list[dict]:
         own = [row for row in self.alarms if row["kind"] == "motor" and not row.get("event")]
@@ -101,7 +105,7 @@ def watch_motor(random, bus, story, duty, voltages) -> Result:
     logged = simulate_logger(random, motor, bus, duty, phase=phase, **faults)
     points, follower = list(logged.points(voltages=voltages)), Follower(nameplate(motor))
     clock = dict.fromkeys(["span_start", "span_end", "clock_lead_s", "last_received"]) | {"records": 0, "misdated": 0}
-    while_sound, limits, clock_told = Counter(), [], True
+    while_sound, limits, judged, clock_told = Counter(), [], [], True
     for place, (time, point) in enumerate(zip(stamps(story, minutes, after), points, strict=True)):
         now = START + MINUTE * minutes[place]
         believed = bool([time][dating.place(clock, [time], now, backfill=False)])
@@ -110,6 +114,7 @@ def watch_motor(random, bus, story, duty, voltages) -> Result:
         if not believed:
             continue
         step = follower.take(Entry(time, point and Measurement(points=(point,))))
+        judged += [time] * (step.verdict != "inconclusive")
         if place < onset and point:
             while_sound["records"] += 1
             while_sound["flagged"] += step.points_to_motor
@@ -126,6 +131,7 @@ def watch_motor(random, bus, story, duty, voltages) -> Result:
         phase,
         minutes,
         logged.running,
+        judged,
         onset,
         passes_5,
         alarms,
@@ -147,7 +153,8 @@ def run_bus(seed: int, interval_min: float, stories: list[str], voltages: bool) 
     for number, result in enumerate(results, 1):
         for row in result.alarms:
             row |= {"motor_id": number, "bus": "bus", "log": []}
-    events = group_by_event([row for result in results for row in result.alarms])
+    rows = [row for result in results for row in result.alarms]
+    events = group_by_event(rows, lambda row: results[row["motor_id"] - 1].judged_before(row))
     for row in (row for event in events for row in event):
         row["event"] = True
     return results, len(events)

@@ -9,7 +9,9 @@ from interturn.fleet.database.settings import change_settings
 from interturn.fleet.ingest import ingest
 from interturn.fleet.notices import outbox
 from interturn.fleet.types import ConflictError, NotFoundError
-from tests.fleet.loggers import asset, minute, submissions
+from interturn.history.levels import CRITICAL_PCT
+from interturn.methods.sequence import bolted_turn_pct
+from tests.fleet.loggers import MOTOR, asset, minute, submissions
 from tests.fleet.outcomes import drain, events, open_alarms, state
 
 
@@ -187,6 +189,37 @@ def test_a_short_that_outlasts_a_supply_event_gets_its_own_alarm(local, clock):
     clock.wait(minutes=2)
     assert (state(local, "bare"), [alarm.motor for alarm in open_alarms(local)]) == ("alarm", ["bare"])
     assert [p["alarm"]["kind"] for p in drain(local) if p["event"] == "alarm.raised"] == ["supply", "motor"]
+
+
+def test_a_motor_that_starts_during_a_supply_event_joins_it_and_one_that_ran_sound_through_its_start_does_not(store):
+    assets.add_motors(store, [asset(name, bus="north") for name in ("a", "b", "starts", "shorts")])
+    bare, event = {"voltages": False}, {"voltages": False, "unbalance_pct": 3.0}
+    for name in "ab":
+        ingest(store, submissions(name, range(20), **bare) + submissions(name, [20, 21, 60, 61], **event))
+    stopped = submissions("starts", [20, 59], gains=(0, 0, 0), **bare)
+    ingest(store, submissions("starts", range(20), **bare) + stopped + submissions("starts", [60, 61], **event))
+    ingest(store, submissions("shorts", [*range(20), 79], **bare))
+    ingest(store, submissions("shorts", [80, 81], short_pct=25, **bare))
+    assert {alarm.kind: alarm.motors for alarm in open_alarms(store)} == {
+        "supply": ["a", "b", "starts"],
+        "motor": ["shorts"],
+    }
+
+
+def test_a_wild_record_before_a_supply_event_does_not_set_its_motor_apart(local):
+    assets.add_motors(local, [asset(name, bus="north") for name in "ab"])
+    event = {"voltages": False, "unbalance_pct": 3.0}
+    ingest(local, submissions("a", [20], **event))
+    for name in "ab":
+        ingest(local, submissions(name, [*range(20), 21, 22], voltages=False) + submissions(name, [50, 51], **event))
+    assert [(alarm.kind, alarm.motors) for alarm in open_alarms(local)] == [("supply", ["a", "b"])]
+
+
+def test_a_short_as_large_as_one_bolted_turn_is_critical(store):
+    turn_pct = bolted_turn_pct(MOTOR)
+    assert 1.15 * turn_pct < CRITICAL_PCT
+    ids = [raise_alarm(store, name, share * turn_pct) for name, share in (("less", 0.8), ("turn", 1.15))]
+    assert [alarms.get_alarm(store, alarm_id).level for alarm_id in ids] == ["warning", "critical"]
 
 
 def test_finding_the_supply_sound_hands_the_event_back_to_the_motors(local):

@@ -7,9 +7,10 @@ import pytest
 
 from interturn.fleet import alarms, assets, queries, trends, upkeep
 from interturn.fleet.ingest import ingest
+from interturn.fleet.notices import outbox
 from interturn.fleet.types import Submission
 from tests.fleet.loggers import asset, cycle_csv, minute, submissions
-from tests.fleet.outcomes import open_alarms, state
+from tests.fleet.outcomes import events, open_alarms, state
 
 RESTART = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -74,6 +75,33 @@ def test_a_backfill_joins_the_history_even_after_it_was_taken_for_a_clock_fault(
     assert not any(receipt.clock_fault for receipt in ingest(live, [replace(item, backfill=True) for item in old]))
     motor = queries.get_motor(live, "m")
     assert (motor.records, motor.baselines[0].time) == (42, old[-1].time)
+
+
+def fallen_back(to, count, **conditions):
+    """Return new records whose times go on from half a minute after minute `to`."""
+    items = submissions("m", range(100, 100 + count), **conditions)
+    return [replace(item, time=minute(to + 0.5 + place)) for place, item in enumerate(items)]
+
+
+@pytest.mark.parametrize(("to", "short_pct"), [(0, 4), (0, 8), (1, 25), (10, 8)])
+def test_a_clock_that_falls_back_into_the_history_teaches_the_baseline_no_short(live, to, short_pct):
+    ingest(live, submissions("m", range(22, 60)) + submissions("m", range(60, 66), short_pct=short_pct))
+    (alarm,) = open_alarms(live)
+    ingest(live, fallen_back(to, 20, short_pct=short_pct))
+    verdicts = {record.time: record.verdict for record in queries.list_records(live, "m", limit=200).items}
+    assert {verdicts[minute(number)] for number in range(60)} == {"healthy"}
+    assert {verdicts[minute(number)] for number in range(60, 66)} <= {"suspect", "fault"}
+    (kept,) = open_alarms(live)
+    assert (kept.id, kept.cleared, kept.ampere_turns_pct) == (alarm.id, None, pytest.approx(short_pct, rel=0.1))
+
+
+def test_a_clock_that_falls_back_into_an_alarm_cannot_erase_it_without_a_trace_and_a_notice(live):
+    ingest(live, submissions("m", range(22, 28), short_pct=8))
+    (alarm,) = open_alarms(live)
+    outbox.subscribe(live, "hook", ["alarm"])
+    ingest(live, fallen_back(21, 7))
+    (withdrawn,) = open_alarms(live, closed=True)
+    assert (withdrawn.id, withdrawn.log[-1].action, events(live)) == (alarm.id, "withdrawn", ["withdrawn"])
 
 
 def test_a_first_batch_with_a_restart_in_it_founds_on_the_believable_part(store):

@@ -1,8 +1,6 @@
 """The alarm logic, without a database."""
 
-import functools
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,39 +9,12 @@ from interturn.core.findings.checks import Check
 from interturn.core.findings.measurement import Measurement
 from interturn.core.findings.point import OperatingPoint
 from interturn.fleet.database import rows
-from interturn.history import CONTINUOUS, VISITS, Entry, Follower, Mark, follow
+from interturn.history import VISITS, Entry, follow
 from interturn.methods.sequence import bolted_turn_pct, fit_baseline
 from interturn.simulation import steady_state
 from tests.fleet import loggers
 from tests.fleet.loggers import MOTOR, minute
-
-point = functools.cache(loggers.point)
-
-
-class Run:
-    def __init__(self, motor=MOTOR, **rules):
-        self.follower = Follower(motor, rules=replace(CONTINUOUS, **rules))
-
-    def take(self, at, **checks):
-        entry = Entry(minute(self.watch.records), at and Measurement(points=(at,)), checks=checks)
-        self.last = self.follower.take(entry)
-        return self
-
-    def feed(self, count, short_pct=0.0, **conditions):
-        for _ in range(count):
-            self.take(point(short_pct, seed=self.watch.records % 7, **conditions))
-        return self
-
-    def mark(self, action):
-        self.follower.apply(Mark(minute(self.watch.records - 0.5), action))
-        return self
-
-    @property
-    def watch(self):
-        return self.follower.memory
-
-    def episodes(self, kind="motor"):
-        return [episode for episode in self.follower.episodes if episode.kind == kind]
+from tests.history.runs import Run, point
 
 
 @pytest.fixture

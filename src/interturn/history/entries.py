@@ -91,6 +91,8 @@ class Step:
     """Whether it was taken for a baseline."""
     sensor_needs: float = 0.5
     """The probability from which it is put down to a sensor that a third channel checks. The history sets it."""
+    left_out: tuple[str, ...] = ()
+    """In words, what was taken out of the record before it was judged. Nothing is, for its own verdict."""
     _worded: Diagnosis | None = field(default=None, init=False, repr=False, compare=False)
 
     @property

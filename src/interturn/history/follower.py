@@ -14,9 +14,10 @@ from interturn.history.episodes import Episode, Tracker, Trouble
 from interturn.history.learning import Fit, Learner, Recall
 from interturn.history.levels import exceeds, level_a, same_way, sensor_needs
 from interturn.history.memory import Memory, OldFault, State
+from interturn.history.offsets import ProbeError, SupplyWatch, is_comparable
 from interturn.history.rules import CONTINUOUS, Persistence, Rules
 from interturn.history.states import state_after
-from interturn.history.troubles import FROZEN, check_troubles, sensor_trouble, supply_trouble
+from interturn.history.troubles import FROZEN, PROBE_STILL_WRONG, check_troubles, sensor_trouble, supply_trouble
 from interturn.history.winding import WindingTracker
 
 Consult = Callable[[Step, Sequence[dict[str, float]]], Diagnosis | None]
@@ -89,22 +90,26 @@ class Follower:
         blamed_a = memory.sensor_a if sensors and sensors.active else None
         step.sensor_needs = sensor_needs(step, memory.learner.supplies_v, rules, blamed_a)
         trouble = FROZEN if frozen else sensor_trouble(step, memory.learner.supplies_v, rules, sensors)
+        own = step if frozen or doubted else self._without_probe_error(step, alarmed=blamed_a is not None)
+        if own is not step:  # A short on top of it does not put a probe right.
+            trouble = trouble if trouble and not own.flagged else PROBE_STILL_WRONG
         judged = not frozen and (step.points_to_motor or (step.verdict != "inconclusive" and not trouble))
         memory.unjudged = 0 if judged else memory.unjudged + 1
         self._follow("frozen", FROZEN if frozen else None, rules.sensors, calm=not frozen)
         if not frozen and (trouble or judged):
             self._follow("sensor", trouble, rules.sensors, calm=not (trouble or step.points_to_sensor))
-        if trouble and step.residual:
+        if trouble and step.residual and not step.points_to_motor:
             memory.sensor_a += (_SENSOR_WEIGHT if sensors else 1) * (step.residual.value_a - memory.sensor_a)
-        if not trouble:
-            self._follow_surroundings(step)
-        if not judged:  # A motor that has stopped comes back colder.
-            memory.winding.in_event = None
-        if judged:
-            self._follow_winding(step, doubted)
-        elif step.points_to_sensor and not (frozen or memory.winding.episode):
-            # Otherwise the odd doubtful record under a sensor's fault would add up to an alarm.
-            memory.winding.count(step.time, rules.motor, hit=False, calm=False)
+        if not trouble or own is not step:
+            self._follow_supply(own)
+        for name, failed, calm in () if trouble else check_troubles(step.entry.checks):
+            self._follow(name, failed, rules.checks, calm=calm)
+        if judged or own is not step:
+            self._follow_winding(step, own, doubted)
+        else:
+            memory.supply.forget_event()  # A motor that has stopped comes back colder.
+            if step.points_to_sensor and not frozen:
+                memory.winding.pass_over(step.time, rules.motor)
         memory.state, memory.summary = state_after(step, trouble, memory, rules)
         return step
 
@@ -114,7 +119,7 @@ class Follower:
         memory.marked = mark.time
         if mark.topic == "motor":
             tracker: Tracker | None = memory.winding
-            memory.winding = WindingTracker(lately_a=memory.winding.lately_a if mark.action == "close" else 0j)
+            memory.winding = memory.winding.rearmed() if mark.action == "close" else WindingTracker()
         else:
             tracker = memory.trackers.pop(mark.topic, None)
         if tracker and tracker.episode:
@@ -132,6 +137,7 @@ class Follower:
             accept=mark.action == "accept",
         )
         memory.features, memory.flags, memory.fault_a = [], 0, None
+        memory.probe, memory.supply = None, SupplyWatch()
         memory.state, memory.summary = "learning", "A new baseline will be learnt from the next records."
 
     def _remember(self, entry: Entry) -> bool:
@@ -182,6 +188,14 @@ class Follower:
         opinions = [finding.verdict for finding in diagnosis.findings if finding.method != "sequence"]
         return step.points_to_motor and ("fault" in opinions or "suspect" in opinions)
 
+    def _without_probe_error(self, step: Step, *, alarmed: bool) -> Step:
+        """Return the step as a sound probe would have given it, while one that has had an alarm is still wrong."""
+        memory = self.memory
+        if not ((memory.probe or alarmed) and step.decision and is_comparable(step, self.rules)):
+            return step
+        probe = memory.probe = memory.probe.after(step) if memory.probe else ProbeError.found_in(step)
+        return probe.judge_without(step) if probe and probe.is_in(step.decision.point, step) else step
+
     def _note(self, episode: Episode | None) -> None:
         if episode:
             self.changed[episode.topic, episode.onset] = episode
@@ -194,32 +208,36 @@ class Follower:
             if tracker.idle:
                 del trackers[topic]
 
-    def _follow_surroundings(self, step: Step) -> None:
+    def _follow_supply(self, step: Step) -> None:
         # A drive makes its own voltages, and under current control their unbalance is the motor's doing.
         on_drive = self.motor is not None and self.motor.supply in ("vf", "vector")
         if step.decision and step.decision.point.v1_v and not (on_drive or step.decision.point.drive):
             trouble, calm = supply_trouble(step.decision.point)
             self._follow("supply", trouble, self.rules.sensors, calm=calm)
-        for name, trouble, calm in check_troubles(step.entry.checks):
-            self._follow(name, trouble, self.rules.checks, calm=calm)
 
-    def _follow_winding(self, step: Step, doubted: bool) -> None:
+    def _follow_winding(self, step: Step, own: Step, doubted: bool) -> None:
+        """`own` is the step without a probe's error. Nothing is learnt while the two differ."""
         memory, rules = self.memory, self.rules
-        winding, learner = memory.winding, memory.learner
+        winding, learner, probe = memory.winding, memory.learner, memory.probe
+
+        def recall(times: Sequence[datetime]) -> list[Measurement]:
+            return [probe.remove(each, step) if probe else each for each in self._recall(times)]
+
+        own = memory.supply.take(own, rules, learner.supplies_v)
         vouched = learner.vouches_for(step, rules)
-        flagged = step.points_to_motor and not vouched
-        clearly = flagged and (doubted or exceeds(step, level_a(step, learner.supplies_v, rules.suspect_margin)))
+        flagged = own.points_to_motor and not vouched
+        clearly = flagged and (doubted or exceeds(own, level_a(own, learner.supplies_v, rules.suspect_margin)))
         memory.flags = (memory.flags << 1 | clearly) & _FLAG_MASK
         if not vouched:
             from_start = step.baseline is None and step.decision is not None and not _changed(step)
-            self._note(
-                winding.take(step, rules, learner.supplies_v, self._recall, doubted=doubted, from_start=from_start)
-            )
+            for episode in winding.take(own, rules, learner.supplies_v, recall, doubted=doubted, from_start=from_start):
+                self._note(episode)
         self._remember_fault(step, clearly)
         if step.residual and clearly and memory.often_flagged:
             learner.note_change(step.residual.value_a)
         # A founded baseline learns nothing while there is an alarm, or the beginnings of one.
         troubled = not winding.idle if learner.founded else winding.active or winding.hits > 1
+        troubled = troubled or own is not step
         if troubled or flagged:
             learner.distrust()
         if troubled or step.decision is None:

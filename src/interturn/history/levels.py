@@ -13,6 +13,7 @@ from interturn.methods.sequence import bolted_turn_pct
 CLEAR_SHARE = 0.7
 """A record is calm below this share of the level that raises."""
 CRITICAL_PCT = 15.0
+LARGE_PCT, HUGE_PCT = 12.0, 40.0
 ADMITTANCE_ERROR = 0.15
 """How far Y2 may be out. It was learnt from the supply's small wander, with the temperature wandering too."""
 NEAR_UNBALANCE, FAR_ADMITTANCE_ERROR = 0.01, 0.35
@@ -30,7 +31,11 @@ def level_a(step: Step, supplies_v: Sequence[complex], margin: Margin) -> float:
     if residual.reference == "record" or margin == Margin():
         return 0.0
     if residual.reference == "nameplate":
-        return 0.0 if step.verdict == "fault" else residual.threshold_a * margin.without_baseline
+        if step.verdict == "fault":
+            return 0.0
+        # Without voltages, a standing unbalance that the baseline has learnt may be more than the nameplate allows.
+        learnt_a = abs(explain(point, step.motor, step.baseline).built_in_a) if point.v2_v is None else 0.0
+        return residual.threshold_a * margin.without_baseline + learnt_a
     if point.v2_v is None:
         return math.hypot(residual.threshold_a, margin.without_voltages_pct / step.pct_per_a)
     supply_a = ADMITTANCE_ERROR * unseen_supply_a(step, supplies_v)

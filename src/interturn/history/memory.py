@@ -8,6 +8,7 @@ from typing import Literal
 from interturn.core.types import Phasor
 from interturn.history.episodes import Episode, Tracker
 from interturn.history.learning import Fit, Learner
+from interturn.history.offsets import ProbeError, SupplyWatch
 from interturn.history.winding import WindingTracker
 
 State = Literal["suspect", "sensor_fault", "inconclusive", "learning", "healthy", "stopped"]
@@ -37,6 +38,9 @@ class Memory:
     """Those of the other topics that have had a recent hit."""
     sensor_a: Phasor = 0j
     """The running mean of the residual that was put down to a sensor."""
+    probe: ProbeError | None = None
+    """That of a probe that has had an alarm, until it reads rightly again."""
+    supply: SupplyWatch = field(default_factory=SupplyWatch)
     fault_a: Phasor | None = None
     """The residual of the last alarm, until the motor has read sound for long enough."""
     sound_run: int = 0

@@ -20,6 +20,12 @@ FROZEN = Trouble(
 )
 SUPPLY_ACTION = "Look for a large single-phase load, a blown capacitor fuse or a bad joint upstream of the bus."
 _SENSOR_ACTION = "Check the clamps, probes, leads and logger. With new sensors, renew the baseline."
+PROBE_STILL_WRONG = Trouble(
+    "sensor",
+    "A voltage probe seems to read wrongly",
+    "The sum of the three voltages is still as far from the baseline's as when the probe changed.",
+    _SENSOR_ACTION,
+)
 _NEVER_HEALS = ("rotor",)
 """Checks for which a lasting `watch` is worth an alarm too."""
 

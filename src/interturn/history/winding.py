@@ -1,37 +1,43 @@
 """Follow the asymmetry that may be the motor's own: a short, a bad joint or an open line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
 from interturn.core.types import Phasor
+from interturn.features.residual import explain
 from interturn.history import wording
 from interturn.history.entries import Step
 from interturn.history.episodes import REFRESH_RECORDS, Episode, Level, Tracker
 from interturn.history.learning import Recall
 from interturn.history.levels import (
     CLEAR_SHARE,
-    NEAR_UNBALANCE,
+    HUGE_PCT,
+    LARGE_PCT,
     alarm_level_a,
     critical_pct,
     exceeds,
     same_way,
     unseen_supply_a,
-    unseen_unbalance,
 )
-from interturn.history.rules import Rules
+from interturn.history.rules import Persistence, Rules
 from interturn.methods.sequence import Decision, decide_run
 
-LARGE_PCT, HUGE_PCT = 12.0, 40.0
 REPEAT_SHARE = 0.2
 """Two large records in a row raise an alarm if they differ by less than this. Two wild ones seldom do."""
+REPEAT_SHARE_WITHOUT_VOLTAGES = 1 / 3
+"""The supply's wander and the power factor then move a short's residual from one record to the next."""
 RECURRING_HITS, RECURRING_WINDOW = 4, 60
 LOAD_CHANGE = 0.2
 MOST_WITNESSES = 4
 GROWN_SHARE = 0.3
-STEADY_UNBALANCE = 0.005
+WANDER_TIME, WANDER_GROWTH = timedelta(hours=2), 0.5
+"""Over this time the supply forgets where it was, and a jump must be larger by this share."""
+KIN_SHARE = 0.6
+TURNED_SHARE = 0.7
+"""Without voltages, the supply's standing I2 turns with the power factor. At a new load, this much of it shows."""
 _LATELY_WEIGHT = 0.2
 
 
@@ -58,8 +64,12 @@ class WindingTracker(Tracker):
     """Hits of the episode, each at another load than the one before."""
     lately_a: Phasor = 0j
     """Without voltages, the running mean of the residual before any jump."""
-    in_event: tuple[Phasor, Phasor] | None = None
-    """While the supply is disturbed, V2 and the residual before any jump."""
+    lately: datetime | None = None
+    """When that was last known to hold."""
+    first_jump_a: Phasor = 0j
+    """Without voltages, how far from it the episode was raised."""
+    stranger: Hit | None = None
+    """The last record, if it jumped but not as the episode did."""
     worded_a: float = 0.0
     ground: str = ""
     """Why the episode was raised, in words."""
@@ -73,33 +83,51 @@ class WindingTracker(Tracker):
         *,
         doubted: bool = False,
         from_start: bool = False,
-    ) -> Episode | None:
-        """Take a judged record, and return the episode if it changed. `doubted` says that a model flags it."""
-        jumped = self._jumped(step) or self._jumped_in_event(step, supplies_v)
-        jumped = jumped and (step.size_pct or 0.0) >= (rules.warning_pct or 0.0)
+    ) -> Iterator[Episode]:
+        """Take a judged record, and yield each episode that changes. `doubted` says that a model flags it."""
+        jumped = self._jumped(step) and (step.size_pct or 0.0) >= (rules.warning_pct or 0.0)
         if not (step.points_to_motor or doubted or self.past) and self.idle:
-            return None
+            return
         time, residual_a = step.time, step.residual.value_a if step.residual else 0j
         raising_a = alarm_level_a(step, supplies_v, rules)
         hit = doubted or jumped or (step.points_to_motor and exceeds(step, raising_a))
         in_sag = hit and not (jumped or _saw_it_begin(step)) and unseen_supply_a(step, supplies_v) > abs(residual_a)
         calm = not hit and (abs(residual_a) <= CLEAR_SHARE * raising_a or not (raising_a or step.points_to_motor))
+        self._advance()
+        current_a = abs(step.decision.point.i1_a) if step.decision else 0.0
+        newest, stranger, self.stranger = Hit(time, self.followed, residual_a, current_a, in_sag), self.stranger, None
+        if hit and not doubted and self.episode and self._is_stranger(step):
+            if stranger and self._began_huge(step):  # The supply's wander alone can turn a smaller one.
+                yield self.report(replace(self.episode, cleared=self.calm_since, ended=stranger.time))
+                self.recent, self.past, self.witnesses = [stranger.time], [stranger], []
+            else:  # One alone may be wild.
+                hit, calm, self.stranger = bool(stranger), not stranger, newest
         self.count(time, rules.motor, hit=hit, calm=calm)
-        self.followed += 1
-        self.past = [past for past in self.past if self.followed - past.number < RECURRING_WINDOW]
         if hit:
-            current_a = abs(step.decision.point.i1_a) if step.decision else 0.0
-            self.past = [*self.past[-2 * RECURRING_HITS :], Hit(time, self.followed, residual_a, current_a, in_sag)]
+            self.past = [*self.past[-2 * RECURRING_HITS :], newest]
+            if not self.active and step.residual and step.residual.reference == "baseline":
+                self.first_jump_a = residual_a - self.lately_a if jumped and rules.motor.hits > 1 else 0j
             if (ground := self._ground(step, rules)) is not None:
-                return self._raise(step, rules, recall, ground, from_start)
+                yield self._raise(step, rules, recall, ground, from_start)
+                return
         if self.episode is None:
-            return None
+            return
         sized = self.report(_sized(self.episode, step))
         # Shorts come and go, so one stays the same episode until a person closes it. Without voltages it
         # may have been the supply, and a latch would hide a later short inside that event.
         if cleared := self.clear(time, rules.motor, latch=sized.has_voltages):
-            self.witnesses, self.past = [], []
-        return cleared or sized
+            self.witnesses, self.past, self.first_jump_a = [], [], 0j
+        yield cleared or sized
+
+    def pass_over(self, time: datetime, rule: Persistence) -> None:
+        """Take a record that a sensor explains. Otherwise the odd wild ones of many days would add up to an alarm."""
+        if self.episode is None:
+            self.count(time, rule, hit=False, calm=False)
+        if self.past and not self.active:
+            self._advance()
+
+    def rearmed(self) -> "WindingTracker":
+        return WindingTracker(lately_a=self.lately_a, lately=self.lately)
 
     def large_hits(self, step: Step) -> list[Hit]:
         """Return the recent large hits that point the same way as the newest."""
@@ -111,26 +139,39 @@ class WindingTracker(Tracker):
         residual = step.residual
         if not (step.decision and residual) or step.decision.point.v1_v or residual.reference != "baseline":
             return False
-        jump_a = residual.value_a - self.lately_a
-        jumped = step.points_to_motor and abs(jump_a) > min(residual.threshold_a, LARGE_PCT / step.pct_per_a)
-        if not (jumped or self.active):
-            self.lately_a += _LATELY_WEIGHT * jump_a
+        age = min(1.0, (step.time - self.lately) / WANDER_TIME) if self.lately else 0.0
+        jump_a, least_a = residual.value_a - self.lately_a, min(residual.threshold_a, LARGE_PCT / step.pct_per_a)
+        if step.points_to_motor and not residual.in_range:
+            least_a += TURNED_SHARE * abs(explain(step.decision.point, step.motor, step.baseline).built_in_a)
+        jumped = step.points_to_motor and abs(jump_a) > least_a * (1 + WANDER_GROWTH * age)
+        # A small jump is held against the wander. What is left when a huge one has gone is the wander itself.
+        huge = self._began_huge(step)
+        if not jumped and (huge or not self.active):
+            self.lately_a += max(_LATELY_WEIGHT, age) * jump_a
+        if not (jumped and huge):
+            self.lately = step.time
         return jumped
 
-    def _jumped_in_event(self, step: Step, supplies_v: Sequence[complex]) -> bool:
-        """A disturbed supply raises the alarm level. But while it holds steady, it cannot make the residual jump."""
-        before, self.in_event = self.in_event, None
-        if step.decision is None or step.residual is None:
+    def _began_huge(self, step: Step) -> bool:
+        return self.active and step.pct_per_a * abs(self.first_jump_a) >= HUGE_PCT
+
+    def _is_stranger(self, step: Step) -> bool:
+        """Whether the jump that raised the episode has gone, and this is another.
+
+        The first may have been the supply's. A wild record must not prolong that, and a short must not hide in it.
+        """
+        residual, first_a = step.residual, self.first_jump_a
+        if not (self.active and first_a and residual and residual.reference == "baseline") or _saw_it_begin(step):
             return False
-        point, residual_a = step.decision.point, step.residual.value_a
-        if point.v2_v is None or unseen_unbalance(point, supplies_v) <= NEAR_UNBALANCE:
-            return False
-        self.in_event = point.v2_v, residual_a
-        if before is None or unseen_unbalance(point, before[:1]) > STEADY_UNBALANCE:
-            return False
-        jumped = step.points_to_motor and step.pct_per_a * abs(residual_a - before[1]) >= LARGE_PCT
-        self.in_event = before if jumped else self.in_event
-        return jumped
+        jump_a = residual.value_a - self.lately_a
+        fallen = abs(jump_a) < KIN_SHARE * abs(first_a)
+        if self.past and self.past[-1].number == self.followed - 1:
+            return fallen and not same_way(jump_a, first_a)
+        return abs(jump_a - first_a) > KIN_SHARE * abs(first_a) and (fallen or not same_way(jump_a, first_a))
+
+    def _advance(self) -> None:
+        self.followed += 1
+        self.past = [past for past in self.past if self.followed - past.number < RECURRING_WINDOW]
 
     def _ground(self, step: Step, rules: Rules) -> str | None:
         """Say why the newest hit raises an alarm or keeps it up, if it does."""
@@ -148,7 +189,8 @@ class WindingTracker(Tracker):
             return None
         (*_, before, last), run = large, sum(self.followed - hit.number < 3 for hit in large)
         sizes_a = abs(before.residual_a), abs(last.residual_a)
-        alike = abs(last.residual_a - before.residual_a) <= REPEAT_SHARE * max(sizes_a)
+        share = REPEAT_SHARE if _has_voltages(step) else REPEAT_SHARE_WITHOUT_VOLTAGES
+        alike = abs(last.residual_a - before.residual_a) <= share * max(sizes_a)
         if run == 3 or (before.number == last.number - 1 and (alike or step.pct_per_a * max(sizes_a) >= HUGE_PCT)):
             return "It is large, and was the same in records that followed each other."
         return "It is large, and has come again and again." if len(large) >= RECURRING_HITS else None
@@ -202,7 +244,7 @@ class WindingTracker(Tracker):
             step.time,
             step.time,
             from_start=from_start,
-            has_voltages=step.decision is None or step.decision.point.v1_v is not None,
+            has_voltages=_has_voltages(step),
             peak_ampere_turns_pct=step.pct_per_a * peak_a if step.size_pct is not None else None,
         )
 
@@ -227,6 +269,10 @@ class WindingTracker(Tracker):
         likely = episode.verdict == "fault" or short or rules.critical_pct or held_pct >= HUGE_PCT
         grave = likely and step.motor and held_pct >= critical_pct(step, rules, short=short)
         return "critical" if grave or episode.cause == "open_phase" else episode.level
+
+
+def _has_voltages(step: Step) -> bool:
+    return step.decision is None or step.decision.point.v1_v is not None
 
 
 def _saw_it_begin(step: Step) -> bool:

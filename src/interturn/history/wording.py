@@ -37,7 +37,7 @@ def describe(
     agrees = (own.verdict, own.cause, own.phase) == (named.verdict, named.cause, named.phase)
     episode = replace(episode, cause=cause, verdict=named.verdict, phase=named.phase, rivals=rivals)
     headline, action = _headline(episode) if decision else own.headline, own.next_step if agrees else _ACTIONS[cause]
-    evidence = [ground, own.reason if agrees else ""]
+    evidence = [ground, own.reason if agrees else "", *step.left_out]
     if decision is not step.decision and decision:
         evidence.append(f"The cause is judged from {len(witnesses)} records at different loads.")
     if decision and rivals and not agrees:  # The record's own reason names them.

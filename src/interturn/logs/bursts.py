@@ -11,8 +11,7 @@ import numpy as np
 from interturn.core.data.readings import Readings
 from interturn.core.machine.motor import Motor
 from interturn.core.types import ComplexArray, IntArray
-from interturn.history.levels import same_way
-from interturn.history.winding import LARGE_PCT
+from interturn.history.levels import LARGE_PCT, same_way
 from interturn.logs.phasors import spell_means
 
 BURST_READINGS = 3

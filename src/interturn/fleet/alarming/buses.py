@@ -1,17 +1,19 @@
 """One event for what several motors on a bus see together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import or_
+from sqlalchemy import or_, select
 
 from interturn.fleet.alarming.ledger import Ledger, may_be_supply, taken_up, write_log
 from interturn.fleet.database.rows import Row
-from interturn.fleet.database.schema import alarms
+from interturn.fleet.database.schema import alarms, records
 from interturn.history.troubles import SUPPLY_ACTION
 
 TOGETHER = timedelta(minutes=10)
 OUTLASTS = timedelta(minutes=30)
+JudgedBefore = Callable[[Row], datetime | None]
+"""Returns the time of the last record before an alarm's onset in which its motor ran and was judged."""
 
 
 def _topic(row: Row) -> str:
@@ -24,28 +26,45 @@ def _last(row: Row) -> datetime:
     return last
 
 
-def group_by_event(rows: Sequence[Row]) -> list[list[Row]]:
+def group_by_event(rows: Sequence[Row], judged_before: JudgedBefore) -> list[list[Row]]:
     """Sort a bus's alarms into supply events, leaving out those that are a motor's own.
 
-    A motor without voltages belongs to an event if its unbalance began with another's, and does not outlast it.
+    A motor without voltages belongs to an event if its unbalance began with another's, and does not outlast it. So
+    does one that was stopped or silent when the event began, and came back unbalanced.
     """
     candidates = [row for row in rows if row["kind"] == "supply" or may_be_supply(row)]
     topics = sorted({_topic(row) for row in candidates})
-    return [group for topic in topics for group in _overlapping([row for row in candidates if _topic(row) == topic])]
+    by_topic = ([row for row in candidates if _topic(row) == topic] for topic in topics)
+    return [group for alike in by_topic for group in _overlapping(_shared(alike, judged_before))]
 
 
-def _overlapping(candidates: Sequence[Row]) -> list[list[Row]]:
-    def shared(row: Row) -> bool:
-        return row["kind"] == "supply" or any(
-            other["motor_id"] != row["motor_id"]
-            and abs(other["onset"] - row["onset"]) <= TOGETHER
-            and _last(row) <= _last(other) + OUTLASTS
-            for other in candidates
-        )
+def _began_together(one: Row, other: Row) -> bool:
+    """Each began somewhere between its onset, which may be a wild record's, and the record that raised it."""
+    return bool(max(one["onset"], other["onset"]) <= min(one["raised"], other["raised"]) + TOGETHER)
 
+
+def _shared(candidates: Sequence[Row], judged_before: JudgedBefore) -> list[Row]:
+    def lasts_as_long(other: Row, row: Row) -> bool:
+        # A motor that stopped during the event clears only when it runs again, so its last sighting counts.
+        return bool(other["motor_id"] != row["motor_id"] and row["seen"] <= _last(other) + OUTLASTS)
+
+    def began_with_another(row: Row) -> bool:
+        return any(_began_together(row, other) and lasts_as_long(other, row) for other in candidates)
+
+    # Only an event that stands without it can take in a latecomer. Two shorts that began apart are no event.
+    founders = [row for row in candidates if row["kind"] == "supply" or began_with_another(row)]
+
+    def missed_the_start(row: Row) -> bool:
+        starts = [other["onset"] for other in founders if other["onset"] < row["onset"] and lasts_as_long(other, row)]
+        return bool(starts) and (judged_before(row) or row["onset"]) <= max(starts) + TOGETHER
+
+    return founders + [row for row in candidates if row not in founders and missed_the_start(row)]
+
+
+def _overlapping(shared: Sequence[Row]) -> list[list[Row]]:
     groups: list[list[Row]] = []
     reach = None
-    for row in sorted(filter(shared, candidates), key=lambda row: (row["onset"], row["motor_id"])):
+    for row in sorted(shared, key=lambda row: (row["onset"], row["motor_id"])):
         if taken_up(row):  # A person has taken it up as the motor's own.
             continue
         if reach is None or row["onset"] > reach + TOGETHER:
@@ -95,7 +114,14 @@ def regroup(ledger: Ledger, bus: str, since: datetime) -> None:
     events = {row["id"]: row for row in rows if row["motor_id"] is None and not row["found"]}
     own = [row for row in rows if row["motor_id"] is not None and not (row["event_id"] in settled and row["ended"])]
     placed: dict[int, int] = {}
-    for members in group_by_event([row for row in own if not row["withdrawn"]]):
+
+    def judged_before(row: Row) -> datetime | None:
+        mine = records.c.motor_id == row["motor_id"], ~records.c.clock_fault, records.c.verdict != "inconclusive"
+        newest = select(records.c.time).where(*mine, records.c.time < row["onset"]).order_by(records.c.time.desc())
+        time: datetime | None = ledger.connection.scalar(newest.limit(1))
+        return time
+
+    for members in group_by_event([row for row in own if not row["withdrawn"]], judged_before):
         columns = _event_columns(bus, members)
         event_id = min(events.keys() & {row["event_id"] for row in members}, default=None)
         event = ledger.add(**columns) if event_id is None else events.pop(event_id)
