@@ -97,6 +97,13 @@ def test_neither_a_wild_first_record_nor_a_probe_that_steps_makes_a_short_of_a_s
         assert repeat(run, 12, off_by(with_probe(point(**EVENT), 0.012, line), 2.5, 90)).episodes() == []
 
 
+@pytest.mark.parametrize("angle_deg", range(0, 360, 90))
+def test_a_wild_record_that_passes_for_a_probes_is_not_what_a_supply_event_is_judged_against(angle_deg):
+    run, wrong = on_a_wandering_supply().feed(3, **EVENT), with_probe(point(**EVENT), 0.012)
+    repeat(run, 5, wrong).take(off_by(wrong, 6, angle_deg))
+    assert repeat(run, 12, wrong).episodes() == []
+
+
 def after_an_event():
     return Run().feed(30, **BARE).feed(10, **BARE, **EVENT)
 

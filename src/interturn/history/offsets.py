@@ -117,6 +117,8 @@ class _Disturbed:
     v0_v: Phasor
     residual_a: Phasor
     current_a: float
+    confirmed: bool = False
+    """Whether the record before it agreed. One alone may be wild."""
 
 
 @dataclass
@@ -128,7 +130,7 @@ class SupplyWatch:
     last: _Disturbed | None = None
     """The event's newest record before any move. A step is seen against it."""
     first: _Disturbed | None = None
-    """Its first record that the one before agreed with, since one alone may be wild. A growth is seen against it."""
+    """Its first record that was confirmed. A growth is seen against it."""
 
     def forget_event(self) -> None:
         self.first = self.last = None
@@ -153,18 +155,15 @@ class SupplyWatch:
             # The winding's temperature follows the square of the current.
             heating = abs(now.current_a**2 - last.current_a**2) * (step.pct_per_a / 300) ** 2
             jump_pct = step.pct_per_a * _moved_a(now, last, parts, WARMING_K + UNUSUAL_WARMING_K * heating)
-            trusted = self.first or (step.points_to_motor and jump_pct >= LARGE_PCT)
+            trusted = last.confirmed or (step.points_to_motor and jump_pct >= LARGE_PCT)
             if trusted and (own := self._on_usual_supply(step, last, jump_pct, rules, supplies_v)):
                 return own
         if first:
             growth_pct = step.pct_per_a * _moved_a(now, first, parts, WARMING_K + UNUSUAL_WARMING_K)
             if own := self._on_usual_supply(step, first, growth_pct, rules, supplies_v):
                 return own
-        elif jump_pct < rules.suspect_margin.with_voltages_pct:
-            self.first = now
-        elif not last:
-            self.first = None
-        self.last = now
+        self.last = replace(now, confirmed=jump_pct < rules.suspect_margin.with_voltages_pct)
+        self.first = first or (self.last if self.last.confirmed else self.first)
         return step
 
     def _on_usual_supply(
