@@ -29,7 +29,7 @@ def record(folder, name, *, short_pct=0, bars=0, load=0.8, duration_s=0.5, volta
         seed=int(random.integers(1000)),
     )
     recording = simulate(MOTOR, scenario).recording
-    write(recording if voltages else rebuilt(recording, ("ia", "ib", "ic")), folder / name)
+    write(recording if voltages else rebuilt(recording, ("ia", "ib", "ic")), folder / name, force=True)
 
 
 def rows(folder, tag, visits):
