@@ -1,12 +1,15 @@
 """Readings get the same answer live as their log gets from `diagnose`."""
 
+import json
 import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from sqlalchemy import select, update
 
 from interturn.fleet import assets, queries, upkeep
+from interturn.fleet.database.schema import meters
 from interturn.fleet.ingest import ingest_readings
 from interturn.fleet.meters import measuring
 from interturn.fleet.types import Asset
@@ -115,3 +118,22 @@ def test_an_old_alarm_outlasts_a_meter_that_is_moved_to_a_feeder(local, monkeypa
     send(local, "m", case, 50)
     assert "feeder" in queries.get_diagnosis(local, "m").headline
     assert len(alarms_of(local, "m")) == 1
+
+
+def test_a_history_from_before_traits_were_counted_is_not_on_trial(local, monkeypatch):
+    monkeypatch.setattr(measuring, "ON_TRIAL_SPELLS", 24)
+    monkeypatch.setattr(measuring, "READINGS_PER_TURN", 160)
+    case = plants.draw(1, 185, size_pct=8, onset=130, **STEADY)
+    case.readings.currents_a[165:] *= 2.2 * case.motor.rated_current_a / case.readings.currents_a[165:].mean()
+    send(local, "m", replace(case, readings=case.readings[:160]), 160)
+    with local.write() as connection:
+        progress = json.loads(connection.scalar(select(meters.c.progress)))
+        del progress["state"]["traits"]
+        connection.execute(update(meters).values(progress=json.dumps(progress)))
+    _, records, raised = history(local, "m")
+    ingest_readings(local, [("m", case.readings[160:165].to_list())])
+    ingest_readings(local, [("m", case.readings[165:].to_list())])
+    upkeep.upkeep(local)
+    assert raised
+    assert history(local, "m")[2] == raised
+    assert set(records) < set(history(local, "m")[1])

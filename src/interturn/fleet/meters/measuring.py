@@ -142,7 +142,7 @@ def _turn(recorder: Recorder, motor: Row, progress: Progress) -> tuple[Progress,
     unfit, doubt = progress.unfit, progress.doubt
     if reached >= progress.turned_at:
         unfit, doubt = logs.why_not_one_motor(state, nameplate), logs.why_maybe_no_motor(state, nameplate)
-    if _changes_the_past(progress, state, unfit, doubt):
+    if _changes_the_past(connection, motor, progress, state, unfit, doubt):
         state = logs.MeterState(reversed_rotation=state.reversed_rotation)
         return _turn(recorder, motor, Progress(state=state, again=True, turned_at=reached, unfit=unfit, doubt=doubt))
     entries, paused = _entries(spells, nameplate, unfit, doubt, progress.paused)
@@ -168,13 +168,23 @@ def _turn(recorder: Recorder, motor: Row, progress: Progress) -> tuple[Progress,
 
 
 def _changes_the_past(
-    before: Progress, state: logs.MeterState, unfit: logs.Unfit | None, doubt: logs.Unfit | None
+    connection: Connection,
+    motor: Row,
+    before: Progress,
+    state: logs.MeterState,
+    unfit: logs.Unfit | None,
+    doubt: logs.Unfit | None,
 ) -> bool:
     """Whether the records so far were made on a wrong assumption. Old ones, and their alarms, outlast a new doubt."""
     if before.state.reversed_rotation not in (None, state.reversed_rotation):
         return True
     was, now = (bool(before.unfit), bool(before.unfit or before.doubt)), (bool(unfit), bool(unfit or doubt))
-    return was != now and 0 < before.state.traits.spells <= ON_TRIAL_SPELLS
+    if was == now or not 0 < before.state.traits.spells <= ON_TRIAL_SPELLS:
+        return False
+    # An earlier release counted no traits, so a long history may have only a few.
+    mine = records.c.motor_id == motor["id"], records.c.metered, records.c.frequency_hz.is_not(None)
+    measured = select(records.c.time).where(*mine, records.c.time <= before.reached)
+    return connection.scalar(measured.offset(ON_TRIAL_SPELLS).limit(1)) is None
 
 
 def _entries(
