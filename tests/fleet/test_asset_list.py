@@ -108,3 +108,13 @@ def test_a_form_is_told_of_each_field():
     with pytest.raises(FieldError) as refusal:
         make_asset(name="", motor=MOTOR, rate_hz="fast", scale="i=0", warning_pct="-1")
     assert set(refusal.value.fields) == {"name", "rate_hz", "scale", "warning_pct"}
+
+
+def test_a_registers_service_factors_as_they_are_written():
+    factors = {"1.15": 1.15, "S.F. 1,25": 1.25, "115%": 1.15, "1.15/1.0": 1, "1.15 @ 40°C": 1.15, "0": None, "-": None}
+    header = "tag;kW;V;FLA;Hz;rpm;Service factor\n"
+    rows = "".join(f"m{number};3;400;6.3;50;1440;{text}\n" for number, text in enumerate(factors))
+    assert [asset.motor.service_factor for asset in read_assets((header + rows).encode())] == list(factors.values())
+    for text in ("15%", "high", "11.5"):
+        with pytest.raises(InputError, match="Line 2: Correct service_factor"):
+            read_assets(f"{header}m;3;400;6.3;50;1440;{text}\n".encode())

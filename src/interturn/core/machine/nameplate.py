@@ -162,6 +162,19 @@ def rating_from(text: str, key: str) -> float:
     return float(f"{factor * sum(ends) / len(ends):.12g}")
 
 
+def _service_factor_from(text: str) -> float | None:
+    """Read "1,15", "SF 1.15" or "115%". A register's 0 is a blank.
+
+    Of "1.15 sine, 1.0 VFD" the smaller holds, since that hides no overload.
+    """
+    if not is_stated(text):
+        return None
+    found = re.findall(r"(\d+(?:[.,]\d+)?) ?(%?)", _plain(text[:80]))
+    if not found:
+        raise ValueError(f"{text[:40]!r} is not understood, so write it like 1.15")
+    return min(float(digits.replace(",", ".")) / (100 if percent else 1) for digits, percent in found) or None
+
+
 @dataclass(frozen=True)
 class _Bare:
     """A number under a heading such as "Power", which could be in either of two common units."""
@@ -205,8 +218,8 @@ class AsWritten(Frozen):
 
     @field_validator("service_factor", mode="before", check_fields=False)
     @classmethod
-    def _either_decimal_mark(cls, value: object) -> object:
-        return value.replace(",", ".") if isinstance(value, str) else value
+    def _any_service_factor(cls, value: object) -> object:
+        return _service_factor_from(value) if isinstance(value, str) else value
 
     @field_validator(*CHOICES, mode="before", check_fields=False)
     @classmethod
