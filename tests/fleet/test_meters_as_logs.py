@@ -137,3 +137,18 @@ def test_a_history_from_before_traits_were_counted_is_not_on_trial(local, monkey
     assert raised
     assert history(local, "m")[2] == raised
     assert set(records) < set(history(local, "m")[1])
+
+
+def test_a_short_that_comes_and_goes_from_reading_to_reading_is_no_feeder(local):
+    case, sound = plants.draw(4, 500, size_pct=30, onset=130, **STEADY), plants.draw(4, 500, **STEADY).readings
+    gone = np.random.default_rng(4).random(500) < 0.5
+    case.readings.currents_a[gone], case.readings.power_factor[gone] = sound.currents_a[gone], sound.power_factor[gone]
+    send(local, "m", case, 50)
+    assert len(alarms_of(local, "m")) == 1
+    assert plants.diagnose(case).verdict in ("suspect", "fault")
+
+
+def test_columns_that_begin_to_be_read_at_different_instants_are_no_short():
+    case = plants.draw(4, 500, **STEADY)
+    case.readings.currents_a[130:] *= 1 + 0.08 * np.random.default_rng(4).normal(size=(370, 1)) * np.array([-1, 0, 1])
+    assert plants.diagnose(case).verdict == "inconclusive"

@@ -50,6 +50,13 @@ _FOLLOWS_THE_LOAD = _NOT_SHOWN._replace(
     reason="As the load moves, the currents follow the supply's unbalance as a rectifier's do, and not as a motor's. "
     "Capacitors on the same meter would look the same."
 )
+_FLICKERS = Unfit(
+    "unusable",
+    "An unbalance comes and goes from reading to reading",
+    "It always lies the same way, and the voltages do not explain it. A short that comes and goes would look so. "
+    "So would a single-phase load on the same meter, or a loose lead.",
+    f"Record the waveforms of the currents and voltages. {_OWN_METER}",
+)
 _NO_SPELLS = {
     Status.MISSING: Unfit(
         "unusable", "The log has no complete readings", "No row has all three currents.", "Export it again."
@@ -139,7 +146,9 @@ def why_not_healthy(prepared: Prepared, motor: Motor | None) -> Unfit | None:
 
 
 def why_maybe_no_motor(state: MeterState, motor: Motor | None) -> Unfit | None:
-    """Return why readings without a power factor may be a drive's input. That withholds only `healthy`."""
+    """Return why the readings may be a feeder's or, with no power factor, a drive's. That withholds only `healthy`."""
+    if state.traits.flickers:
+        return _FLICKERS
     if state.traits.has_power_factor:
         return None
     gain = state.gain if motor else None
