@@ -21,7 +21,7 @@ from interturn.fleet.plant import Duty, simulate_bus, simulate_logger
 from interturn.history import Entry, Follower
 from interturn.simulation import nameplate, random_motor
 
-SEED = 37_000  # The logic was developed on other seeds.
+SEED = 71_000  # The logic was developed on other seeds.
 WEEK_MIN = 7 * 1440
 START, MINUTE = datetime(2024, 1, 1, tzinfo=UTC), timedelta(minutes=1)
 FIXED_RATIO = 0.05

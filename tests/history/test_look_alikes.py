@@ -104,11 +104,21 @@ def test_a_wild_record_that_passes_for_a_probes_is_not_what_a_supply_event_is_ju
     assert repeat(run, 12, wrong).episodes() == []
 
 
+@pytest.mark.parametrize("odd_records", [1, 10])
+def test_a_second_record_that_happens_to_cancel_the_motors_build_is_not_taken_for_its_normal(odd_records):
+    run, sound = Run(), off_by(point(), 8, 180)
+    for _ in range(odd_records):  # Every other one is what a clock gives that fell back to the first record.
+        run.take(sound).take(off_by(point(8.0), 8, 180))
+    repeat(run, 30, sound)
+    assert (run.watch.state, run.last.size_pct < 0.5, run.episodes()) == ("healthy", True, [])
+    assert not {minute(1 + 2 * number) for number in range(odd_records)} & set(run.watch.learner.fit.lessons)
+
+
 def after_an_event():
     return Run().feed(30, **BARE).feed(10, **BARE, **EVENT)
 
 
-@pytest.mark.parametrize(("size_pct", "angle_deg"), [(20, -60), (60, 120)])
+@pytest.mark.parametrize(("size_pct", "angle_deg"), [(20, -60), (53, -25), (60, 120)])
 def test_without_voltages_a_wild_record_does_not_prolong_a_supply_event(size_pct, angle_deg):
     run = after_an_event().feed(15, **BARE).take(off_by(point(**BARE), size_pct, angle_deg)).feed(15, **BARE)
     assert [(episode.seen, episode.cleared) for episode in run.episodes()] == [(minute(39), minute(40))]

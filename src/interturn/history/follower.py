@@ -175,6 +175,8 @@ class Follower:
             if same_way(residual_a, old.residual_a) and abs(residual_a) >= OLD_FAULT_SHARE * abs(old.residual_a):
                 return step
         step = judge(entry, self.motor, learner.baseline, learner.fit.version if learner.fit else None)
+        if learner.restores_first(step) and learner.fit:
+            return judge(entry, self.motor, learner.fit.baseline, learner.fit.version)
         return judge(entry, self.motor, None) if learner.drops_first(step) else step
 
     def _ask_model(self, step: Step) -> bool:

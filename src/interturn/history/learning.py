@@ -76,6 +76,8 @@ class Learner:
     """Whether the first record was flagged, and learnt all the same because it may be sound."""
     first_a: float = 0.0
     """The first record's residual by the nameplate."""
+    dropped: tuple[Fit, bool] | None = None
+    """The draft from a first record that the second displaced, and whether it was excused, until the third decides."""
     first: Baseline | None = None
     """The founding baseline, where later records refine it."""
     pending: list[datetime] = field(default_factory=list)
@@ -114,7 +116,18 @@ class Learner:
             return False
         if abs(explain(step.decision.point, step.motor, None).residual_a) >= self.first_a:
             return False
+        self.dropped = (self.fit, self.excused) if self.fit else None
         self.fit, self.pending, self.excused = None, [], False
+        return True
+
+    def restores_first(self, step: Step) -> bool:
+        """Where the third record sides with the first after all, the second was the wild one."""
+        if not (self.dropped and step.entry.measurement) or step.verdict == "inconclusive":
+            return False
+        (fit, excused), self.dropped = self.dropped, None
+        if not step.flagged or decide(step.entry.measurement, step.motor, fit.baseline).verdict != "healthy":
+            return False
+        self.fit, self.pending, self.excused = fit, list(fit.lessons), excused
         return True
 
     def vouches_for(self, step: Step, rules: Rules) -> bool:

@@ -82,4 +82,5 @@ class Memory:
         """The times of the earlier records that may yet be recalled."""
         learner = self.learner
         witnesses = [hit.time for hit in self.winding.witnesses]
-        return [*(learner.fit.lessons if learner.fit else ()), *learner.pending, *learner.warm, *witnesses]
+        fits = [fit for fit in (learner.fit, learner.dropped and learner.dropped[0]) if fit]
+        return [*(time for fit in fits for time in fit.lessons), *learner.pending, *learner.warm, *witnesses]

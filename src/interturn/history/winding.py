@@ -35,7 +35,8 @@ MOST_WITNESSES = 4
 GROWN_SHARE = 0.3
 WANDER_TIME, WANDER_GROWTH = timedelta(hours=2), 0.5
 """Over this time the supply forgets where it was, and a jump must be larger by this share."""
-KIN_SHARE = 0.6
+KIN_SHARE, LONE_KIN_SHARE = 0.6, 0.8
+"""The share of an episode's first jump from which a later one is the same: in records in a row, and in one alone."""
 TURNED_SHARE = 0.7
 """Without voltages, the supply's standing I2 turns with the power factor. At a new load, this much of it shows."""
 _LATELY_WEIGHT = 0.2
@@ -96,8 +97,9 @@ class WindingTracker(Tracker):
         self._advance()
         current_a = abs(step.decision.point.i1_a) if step.decision else 0.0
         newest, stranger, self.stranger = Hit(time, self.followed, residual_a, current_a, in_sag), self.stranger, None
-        if hit and not doubted and self.episode and self._is_stranger(step):
-            if stranger and self._began_huge(step):  # The supply's wander alone can turn a smaller one.
+        if hit and not doubted and self.episode and self._is_stranger(step, LONE_KIN_SHARE):
+            # The supply's wander alone can turn a jump that is less than huge.
+            if stranger and self._began_huge(step) and self._is_stranger(step, KIN_SHARE):
                 yield self.report(replace(self.episode, cleared=self.calm_since, ended=stranger.time))
                 self.recent, self.past, self.witnesses = [stranger.time], [stranger], []
             else:  # One alone may be wild.
@@ -155,7 +157,7 @@ class WindingTracker(Tracker):
     def _began_huge(self, step: Step) -> bool:
         return self.active and step.pct_per_a * abs(self.first_jump_a) >= HUGE_PCT
 
-    def _is_stranger(self, step: Step) -> bool:
+    def _is_stranger(self, step: Step, share: float) -> bool:
         """Whether the jump that raised the episode has gone, and this is another.
 
         The first may have been the supply's. A wild record must not prolong that, and a short must not hide in it.
@@ -164,10 +166,10 @@ class WindingTracker(Tracker):
         if not (self.active and first_a and residual and residual.reference == "baseline") or _saw_it_begin(step):
             return False
         jump_a = residual.value_a - self.lately_a
-        fallen = abs(jump_a) < KIN_SHARE * abs(first_a)
+        fallen = abs(jump_a) < share * abs(first_a)
         if self.past and self.past[-1].number == self.followed - 1:
             return fallen and not same_way(jump_a, first_a)
-        return abs(jump_a - first_a) > KIN_SHARE * abs(first_a) and (fallen or not same_way(jump_a, first_a))
+        return abs(jump_a - first_a) > (1 - share) * abs(first_a) and (fallen or not same_way(jump_a, first_a))
 
     def _advance(self) -> None:
         self.followed += 1
