@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from interturn import Baseline, diagnose, learn_baseline
+from interturn.core.errors import InputError
 from interturn.simulation import Supply
 from tests.bench import MOTOR, currents, rebuilt, record, scaled, short, sound_days
 
@@ -95,3 +96,14 @@ def test_secondaries_of_110_volts_are_used():
 def test_misnamed_voltages_without_their_ratio_are_no_fault(unbalance_deg):
     misnamed = through(rebuilt(on_supply(2, unbalance_deg), **AS_LINES), 0.01)
     assert diagnose(misnamed, motor=MOTOR).verdict != "fault"
+
+
+def test_a_short_that_the_ratio_would_show_is_not_healthy_without_it():
+    recordings = [on_supply(2.5, angle_deg, fault=short(size=45)) for angle_deg in range(0, 360, 45)]
+    assert {diagnose(each, motor=MOTOR).verdict for each in recordings} <= {"suspect", "fault"}
+    results = [diagnose(through(each, 0.01), motor=MOTOR) for each in recordings]
+    assert "healthy" not in {result.verdict for result in results}
+    withheld = next(place for place, result in enumerate(results) if result.headline.startswith("Without the"))
+    assert (results[withheld].verdict, results[withheld].parameter) == ("inconclusive", "scale")
+    with pytest.raises(InputError, match="ratio"):
+        learn_baseline([through(recordings[withheld], 0.01)], motor=MOTOR)

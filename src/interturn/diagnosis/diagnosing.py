@@ -76,7 +76,7 @@ def diagnose(
     else:
         assert decision is not None
         diagnosis = _worded(decision, result, motor, first.source, measured.notes, connection)
-    if model and (result is ONE_CURRENT or (decision and decision.withheld in (None, "current_control"))):
+    if model and (result is ONE_CURRENT or (decision and decision.withheld in (None, "current_control", "no_ratio"))):
         diagnosis = with_finding(diagnosis, model.assess(observation) if observation else _NO_SAMPLES)
     shown = stretch.recording if stretch else first
     exhibits = Exhibits(

@@ -80,6 +80,17 @@ def why_withheld(decision: Decision, measurement: Measurement) -> Refusal:
     if decision.withheld == "clipped":
         reason = f"{measurement.clipped_share:.0%} of a current's samples are cut off, which would hide a short."
         return Refusal("sensor_fault", "The currents are clipped", reason, "Record again on a higher range.")
+    if decision.withheld == "no_ratio":
+        refusal = Refusal(
+            "running",
+            "Without the voltages' ratio, an asymmetry cannot be explained",
+            "It would be the motor's own if the voltages are named rightly, and could be the supply's if line and "
+            "phase voltages are mixed up. Their true size would tell.",
+            "Give the ratio of the probes or voltage transformers as the scale, and name each channel as the phase or "
+            "line voltage that it is.",
+        )
+        refusal.parameter = "scale"
+        return refusal
     if decision.withheld == "current_control":
         return Refusal(
             "running",

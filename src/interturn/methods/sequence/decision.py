@@ -19,7 +19,7 @@ from interturn.methods.sequence.explanations.motor import sectors_deg
 from interturn.methods.sequence.geometry import as_labelled
 from interturn.methods.sequence.weighing import Weights
 
-Withheld = Literal["dead_clamp", "clipped", "current_control", "too_coarse"]
+Withheld = Literal["dead_clamp", "clipped", "current_control", "no_ratio", "too_coarse"]
 """Why a record that shows no fault still cannot vouch for the motor."""
 _NEAR_THE_THRESHOLD = 1.35
 _INTERVAL_SHARE = 0.6  # of the threshold, for about 90%
@@ -83,7 +83,7 @@ class Decision:
     @property
     def learnable(self) -> bool:
         """Whether a baseline may learn from it: it is healthy, or only just past what unknown motors are allowed."""
-        if self.events or self.withheld in ("dead_clamp", "clipped"):
+        if self.events or self.withheld in ("dead_clamp", "clipped", "no_ratio"):
             return False
         room_a = _NEAR_THE_THRESHOLD * self.residual.threshold_a + self.unseen_supply_a
         return not self.flagged or (

@@ -91,6 +91,11 @@ def _of_states(points: Sequence[OperatingPoint], setting: Setting) -> Decision:
     unlearnt = setting._replace(baseline=None, instrument="unknown")
     if baseline is None or why_not:
         decision = conclude([_evidence(point, unlearnt) for point in points])
+        if decision.verdict == "healthy" and points[-1].voltage_is_assumed:
+            # The doubt about the voltages' names may spare a motor a false alarm, but it must not earn it `healthy`.
+            trusted = [point.model_copy(update={"read_voltage_v": None}) for point in points]
+            if conclude([_evidence(point, unlearnt) for point in trusted]).flagged:
+                decision = decision.withhold("no_ratio")
         return replace(decision, notes=(f"The baseline was not used, because {why_not}.",)) if why_not else decision
 
     learnt = conclude([_evidence(point, setting) for point in points])
