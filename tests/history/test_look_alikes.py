@@ -124,6 +124,12 @@ def test_without_voltages_a_wild_record_does_not_prolong_a_supply_event(size_pct
     assert [(episode.seen, episode.cleared) for episode in run.episodes()] == [(minute(39), minute(40))]
 
 
+def test_without_voltages_a_wild_record_does_not_cut_a_supply_event_in_two():
+    event = off_by(point(**BARE), 42)
+    run = repeat(Run().feed(30, **BARE), 130, event).take(off_by(point(**BARE), 17.5))
+    assert len(repeat(run, 5, event).episodes()) == 1
+
+
 @pytest.mark.parametrize("between", [0, 5])
 def test_without_voltages_a_short_does_not_hide_in_the_supply_event_before_it(between):
     event, short = after_an_event().feed(between, **BARE).feed(2, 20.0, phase="B", **BARE).episodes()

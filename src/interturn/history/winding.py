@@ -165,6 +165,8 @@ class WindingTracker(Tracker):
         residual, first_a = step.residual, self.first_jump_a
         if not (self.active and first_a and residual and residual.reference == "baseline") or _saw_it_begin(step):
             return False
+        if self.past and abs(residual.value_a - self.past[-1].residual_a) <= REPEAT_SHARE * abs(residual.value_a):
+            return False  # It goes on as before, whatever a wild record in between did to the running mean.
         jump_a = residual.value_a - self.lately_a
         fallen = abs(jump_a) < share * abs(first_a)
         if self.past and self.past[-1].number == self.followed - 1:
