@@ -76,6 +76,9 @@ def diagnose(
     with loading():
         from json import dumps
 
+        # Loaded deep inside our own imports, it would make Python grow and shrink its stack thousands of times.
+        import numpy  # noqa: F401
+
         import interturn
         from interturn.core.support.files import check_output, is_report
         from interturn.diagnosis import unreadable
