@@ -224,3 +224,24 @@ def test_a_flag_that_alternates_is_no_channel_name():
 def test_a_sign_set_apart_from_its_digits(count):
     lines = [line.replace(",", ",+  ").replace("+  -", "-  ") for line in rows(count)]
     np.testing.assert_array_equal(currents(read(["time,Ia,Ib,Ic", *lines])), VALUES[:count])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "current", "voltage"),
+    [
+        ("cp1252", "Corrente", "Tensão"),
+        ("cp1252", "Corriente", "Tensión"),
+        ("cp1252", "Strøm", "Spænding"),
+        ("cp1250", "Prąd", "Napięcie"),
+        ("cp1251", "Ток", "Напряжение"),
+        ("gb18030", "相电流", "相电压"),
+        ("utf-16-be", "Corrente", "Tensão"),
+    ],
+)
+def test_a_heading_keeps_its_letters_above_many_rows_of_numbers(encoding, current, voltage):
+    names = [f"{word} L{line}" for word in (current, voltage) for line in (1, 2, 3)]
+    lines = (";".join(map(str, [index / 1000, *row, *(50 * row)])) for index, row in enumerate(VALUES))
+    text = "\r\n".join([";".join(["t", *names]), *lines])
+    saved, clean = (read_bytes(text.encode(each)) for each in (encoding, "utf-8"))
+    assert ([channel.name for channel in saved.channels], saved.roles) == (names, clean.roles)
+    assert len(saved.roles) == 6 or not voltage.startswith("Tens")

@@ -1,6 +1,7 @@
 """Where the bytes come from, and how many of them may be read."""
 
 import io
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,11 +28,14 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp866", "gb18030", "cp932", "cp949"),
 )
+_ROWS_OF_NUMBERS = re.compile(rb'[\r\n][-+\d.,;:/|"eETZ \t\r\n]+(?=[\r\n])')
 
 
 def decode(data: bytes) -> str:
     """Turn bytes in any usual encoding into text."""
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    # Beside thousands of rows of numbers, a heading's few letters would count for nothing.
+    words = _ROWS_OF_NUMBERS.sub(b"", data)
+    found = chardet.detect(words, max_bytes=len(words) + 1, include_encodings=_ENCODINGS)
     return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 

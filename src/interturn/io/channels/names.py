@@ -16,7 +16,7 @@ Assignment = dict[Role, tuple[int, float]]
 _SCHEMES = ("abc", "123", "uvw", "rst", "ryb")
 _WORDS = {
     "A": "currents?+|curr?+|amps?+|strom|courant|corriente|corrente|ток|电流|i",
-    "V": "voltages?+|volts?+|spannung|tension|tensione|tensão|voltaje|напряжение|电压|v|u",
+    "V": "voltages?+|volts?+|spannung|tension|tensión|tensione|tensão|voltaje|напряжение|电压|v|u",
 }
 _LABEL = "[abc123uvwrsty0]"
 _PHASE = r"(?:(?:phase|fase|ph|line|l) ?)?"
