@@ -245,3 +245,9 @@ def test_a_heading_keeps_its_letters_above_many_rows_of_numbers(encoding, curren
     saved, clean = (read_bytes(text.encode(each)) for each in (encoding, "utf-8"))
     assert ([channel.name for channel in saved.channels], saved.roles) == (names, clean.roles)
     assert len(saved.roles) == 6 or not voltage.startswith("Tens")
+
+
+def test_a_column_of_text_is_refused_with_a_cell_that_is_no_number():
+    lines = (f"{index / 1000},{f'{index}.5-' if index else '0.5'},1.5,2.5" for index in range(40))
+    with pytest.raises(InputError, match=r"Column Ia .* such as '1\.5-'"):
+        read_bytes("\n".join(["time,Ia,Ib,Ic", *lines]).encode())

@@ -90,10 +90,12 @@ def _describe(lines: list[str], layout: Layout, name: str) -> tuple[Rows, list[H
         split(line, layout.separator) for line in lines[layout.first_line :][: _SIDE_ROWS if core[0] > 1 else 1]
     ]
     headings = find_headings(above, first_rows, layout.kinds)
-    for heading, kind, cell in zip(headings, layout.kinds, first_rows[0], strict=False):
+    for index, (heading, kind, cell) in enumerate(zip(headings, layout.kinds, first_rows[0], strict=False)):
         if kind == "t" and re.search(r"\d", cell) and (tells_role(heading.name) or heading.name.lower() == "time"):
+            cells = (cell for line in lines[layout.first_line :] for cell in split(line, layout.separator)[index:][:1])
+            text = next((cell for cell in cells if kind_of(cell) == "t"), cell)
             raise InputError(
-                f"Column {heading.name} of {name} holds text, such as {cell[:30]!r}. "
+                f"Column {heading.name} of {name} holds text, such as {text[:30]!r}. "
                 "Save plain numbers, with the unit in the heading."
             )
     # A named column that is empty so far may be a channel that starts late.
